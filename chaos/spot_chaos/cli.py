@@ -1,0 +1,37 @@
+"""The `spot-chaos` command. Each subcommand has a module in `commands`, which imports its machinery only when run."""
+
+import importlib
+import pkgutil
+import sys
+
+import click
+
+from spot_chaos import commands
+from spot_chaos.errors import SpotChaosError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(commands.__path__) if module.name != "flags"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except SpotChaosError as error:
+            click.echo(f"spot-chaos: {error}", err=True)
+            sys.exit(error.exit_code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="pytest-spot-chaos")
+def main() -> None:
+    """Rehearse the loss of a spot node against a real service.
+
+    Exit codes: 0 pass, 1 fail, 2 bad input or a missing prerequisite, 3 inconclusive.
+    """

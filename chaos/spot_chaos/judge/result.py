@@ -1,0 +1,171 @@
+"""The judge's one result. Each report is a view of it. Times are in seconds from the first notice."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from spot_chaos.facts import Place, Workload
+from spot_chaos.scenario import Scenario
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+Outcome = Literal[
+    "drained", "failed-fast", "exited-undrained", "killed-at-grace", "killed-with-node", "oom-killed", "unknown"
+]
+
+
+class Moment(Struct, frozen=True):
+    at: float
+    text: str
+
+
+class Finding(Struct, kw_only=True):
+    kind: str
+    severity: Literal["error", "warning"]
+    summary: str
+    fix: str
+    pods: list[str] = []
+    requests: int = 0  # the lost requests that it explains
+    evidence: list[Moment] = []
+    place: Place | None = None
+    waived: bool = False
+
+
+class Requests(Struct, kw_only=True):
+    """Counted after any retries: sent = ok + failed + unanswered + resendable."""
+
+    sent: int = 0
+    ok: int = 0
+    failed: int = 0
+    unanswered: int = 0
+    resendable: int = 0
+    lost_first_attempt: int = 0
+
+    @property
+    def lost(self) -> int:
+        return self.failed + self.unanswered
+
+
+class Loss(Struct, kw_only=True):
+    """Attempts that were lost alike."""
+
+    pod: str | None
+    phase: Literal["baseline", "notice", "prestop", "drain", "after-exit", "after-kill", "survivor", "unknown"]
+    error: str
+    reused: bool
+    count: int
+
+
+class Pause(Struct, frozen=True):
+    at: float
+    seconds: float
+
+
+class Stages(Struct, kw_only=True):
+    """Where a pod's time went, from its node's notice on. None is a stage that it never reached, or an unseen one."""
+
+    detection_s: float | None = None
+    eviction_wait_s: float | None = None
+    prestop_s: float | None = None
+    drain_s: float | None = None
+    cleanup_s: float | None = None
+
+
+class LogLine(Struct, frozen=True):
+    at: float
+    container: str
+    text: str
+    role: Literal["marker", "failure"] | None = None
+
+
+class Pod(Struct, kw_only=True):
+    """A reclaimed pod. The signal, the marker and the exit are its main container's."""
+
+    name: str
+    node: str
+    outcome: Outcome
+    exit_code: int | None = None
+    in_flight_at_signal: int | None = None
+    shutdown_s: float | None = None  # from the stop signal to the exit
+    margin_s: float | None = None  # from the exit to the earlier of the two kills
+    lost: int = 0
+    stop_signal: int | None = None
+    notice_at: float = 0.0
+    evicted_at: float | None = None
+    signal_at: float | None = None
+    marker_at: float | None = None
+    exit_at: float | None = None
+    grace_ends_at: float | None = None
+    stages: Stages
+    gc_pauses: list[Pause] = []
+    log: list[LogLine] = []  # the last lines, and every marker and failure line; logs/ has them all
+
+
+class Node(Struct, kw_only=True):
+    name: str
+    notice_at: float
+    deadline_at: float
+    first_read_at: float | None = None
+    acted_at: float | None = None  # the first taint, cordon or pod deletion
+    killed_at: float | None = None
+    killed_early: bool = False
+
+
+class Slice(Struct, kw_only=True):
+    """The attempts that started in one step of the time axis."""
+
+    at: float
+    ok: int
+    failed: int
+    unanswered: int
+    resendable: int
+    median_s: float | None
+    slowest_s: float | None
+
+
+class Jobs(Struct, kw_only=True):
+    accepted: int
+    finished: int
+    lost: int
+    done_twice: int
+
+
+class ControlResult(Struct, kw_only=True):
+    pods: int
+    drained: int
+    requests: Requests
+
+
+class PhaseTime(Struct, kw_only=True):
+    name: str
+    seconds: float
+    overhead: bool
+
+
+class CloudFit(Struct, kw_only=True):
+    cloud: str
+    window_s: float
+    fits: bool
+
+
+class Result(Struct, kw_only=True):
+    """For a fail the first finding is the root cause; for an inconclusive drill it says why nothing is proved."""
+
+    verdict: Verdict
+    findings: list[Finding]
+    requests: Requests
+    pods: list[Pod]
+    nodes: list[Node]
+    scenario: Scenario
+    workload: Workload | None = None
+    noticed_at: float | None = None  # the zero of all other times, in seconds since the epoch
+    alterations: list[str] = []
+    losses: list[Loss] = []
+    traffic: list[Slice] = []  # evenly spaced, and at most a few hundred
+    jobs: Jobs | None = None
+    control: ControlResult | None = None
+    clouds: list[CloudFit] = []
+    phases: list[PhaseTime] = []
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.scenario.report_only else {"pass": 0, "fail": 1, "inconclusive": 3}[self.verdict]

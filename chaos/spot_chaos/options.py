@@ -1,0 +1,87 @@
+"""The scenario's options as flags. The command line and pytest both read this table, without importing the model."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Option(NamedTuple):
+    name: str
+    metavar: str | None  # None for a switch
+    help: str
+    repeats: bool = False
+
+    @property
+    def flag(self) -> str:
+        return "header" if self.name == "headers" else self.name.replace("_", "-")
+
+
+WORKLOAD = (
+    Option("values", "FILE", "A Helm values file.", repeats=True),
+    Option("workload", "[KIND/]NAME", "The workload to reclaim, where there are several."),
+    Option("container", "NAME", "Its main container, where that is unclear."),
+)
+DEPLOY = (
+    *WORKLOAD,
+    Option("service", "NAME", "The Service to load, where several select the workload."),
+    Option("port", "PORT", "The Service's port, by name or number, where it has several."),
+    Option("image", "[CONTAINER=]IMAGE", "Run this image in the main container, or in the named one.", repeats=True),
+    Option("gc_log", None, "Turn on the JVM's GC log, to show its pauses."),
+    Option("ready_timeout", "TIME", "How long the pods may take to get ready. Default: 5m."),
+    Option("nodes", "N", "How many nodes to reclaim. Default: 1."),
+    Option("doomed_pods", "N", "How many of the workload's pods to put on them. Default: one a node."),
+)
+REQUESTS = (
+    Option("method", "METHOD", "The requests' method. Default: GET."),
+    Option("headers", "'NAME: VALUE'", "A request header. Its value is never recorded.", repeats=True),
+    Option("body", "TEXT", "The requests' body."),
+    Option("expect_status", "STATUS", "A status that counts as ok. Default: any below 400.", repeats=True),
+    Option("in_flight", "N", "Keep this many requests open for each pod."),
+    Option("rate", "N", "Start this many requests a second in all, whatever the answers."),
+    Option("timeout", "TIME", "The clients' timeout. Default: 10s, or three times the baseline's slowest answer."),
+    Option("locustfile", "FILE", "Send the requests of this locustfile."),
+    Option("load_processes", "N", "Local Locust processes. Default: as many as the load needs."),
+)
+LOAD = (
+    Option("path", "PATH", "The path to request. Default: /."),
+    *REQUESTS,
+    Option("retries", "N", "Send a lost request again, up to N times, as your clients do."),
+    Option("retry_delay", "TIME", "The pause before each retry. Default: 1s."),
+    Option("remote_workers", "N", "Wait for N `spot-chaos worker` processes on other machines."),
+    Option("load_bind", "ADDRESS:PORT", "Where those workers connect to."),
+    Option("no_load", None, "Send no requests, as for a queue worker."),
+)
+TIMING = (
+    Option("cloud", "NAME", "generic (the default), alibaba, aws, azure, gcp or tencent."),
+    Option("window", "TIME", "From the notice to the node's death. Default: the cloud's own."),
+    Option("eviction_delay", "TIME", "From the taint to the evictions. Default: 3s, and none on gcp."),
+)
+RECLAIM = (
+    *TIMING,
+    Option("routing_lag", "TIME", "How late routing follows the endpoints. Default: 1s."),
+    Option("handler", "builtin|none", "With none, a handler of yours must find the notice."),
+    Option("full_window", None, "Wait the window out, even after every pod has ended."),
+    Option("no_notice", None, "Kill the nodes with no warning."),
+    Option("stagger", "TIME", "The gap between the nodes' notices. Default: none."),
+    Option("jitter", "TIME", "Lengthen each gap at random, by up to this much."),
+    Option("replacement_delay", "TIME", "How long each replacement pod waits for capacity."),
+    Option("seed", "N", "Seeds each random choice. Default: 0."),
+    Option("control", None, "First send the same load through a rolling update, to compare."),
+)
+VERDICT = (
+    Option(
+        "marker", "PATTERN", "The drain marker: TEXT, re:REGEX or json:FIELD=TEXT, after @CONTAINER:.", repeats=True
+    ),
+    Option("no_marker", None, "Count a clean exit as drained."),
+    Option("failure_line", "PATTERN", "A line that means that the drain failed.", repeats=True),
+    Option("job_accepted", "REGEX", "A log line whose one group is the id of an accepted job."),
+    Option("job_finished", "REGEX", "The same for a finished job."),
+    Option("allow_lost", "N", "Pass with up to N lost requests."),
+    Option("waive", "KIND", "Do not fail for this kind of finding.", repeats=True),
+    Option("report_only", None, "Report the verdict, but do not fail."),
+)
+ALL = (*DEPLOY, *LOAD, *RECLAIM, *VERDICT)
+
+
+def given(values: Mapping[str, object]) -> dict[str, object]:
+    """Only the options that the user set."""
+    return {name: value for name, value in values.items() if value not in (None, False, (), [])}
