@@ -1,0 +1,6 @@
+ARG PYTHON_IMAGE=python:3.13-slim
+FROM ${PYTHON_IMAGE}
+ENV HOST=0.0.0.0
+COPY *.py /app/
+USER 65534
+CMD ["python3", "/app/main.py"]
