@@ -1,0 +1,1 @@
+"""Views of the judge's result: terminal, HTML, JSON, JUnit and GitHub."""

@@ -1,0 +1,86 @@
+"""A drill's output folder."""
+
+import itertools
+import os
+import tempfile
+from pathlib import Path
+
+from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.judge.result import Result
+from spot_chaos.report.logs import LogFiles
+from spot_chaos.report.ownership import HISTORY, LOGS, REPORTS, is_ours
+
+
+def prepare(folder: Path) -> Path:
+    """Clear away an earlier drill's files, and no others. Returns the path for the history."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        _clear(folder, [HISTORY, *REPORTS])
+    except OSError as error:
+        raise BadInput(f"cannot write to {folder}: {error}. Name another output folder.") from None
+    return folder / HISTORY
+
+
+def preload() -> None:
+    """Do the part of `publish` that needs no history. Call it while the drill waits for something else."""
+    from spot_chaos.report import data, page  # noqa: F401
+
+    page.template()
+
+
+def publish(folder: Path) -> Result:
+    """Judge the folder's history in one pass, and write the logs and the reports beside it."""
+    from spot_chaos.history import read_history
+    from spot_chaos.judge import judge
+    from spot_chaos.report import data, page
+
+    events = read_history(folder / HISTORY)
+    header = list(itertools.islice(events, 1))  # a file that is no history must not cost the reports that are there
+    try:
+        _clear(folder, list(REPORTS))
+        (folder / LOGS).mkdir(exist_ok=True)
+        result = judge(LogFiles(folder / LOGS).copying(itertools.chain(header, events)))
+        _write(folder / "report.json", data.report_json(result))
+        _write(folder / "junit.xml", data.junit_xml(result))
+        _write(folder / "report.html", page.report_html(result))
+    except OSError as error:
+        remedy = f"Mend that, then run `spot-chaos report` on {folder}."
+        raise Inconclusive(f"cannot write the reports: {error}. {remedy}") from None
+    return result
+
+
+def stored_drills(folder: Path) -> list[Path]:
+    """The folder itself and those below it, where they hold a history."""
+    found = sorted(path.parent for path in folder.rglob(HISTORY))
+    if not found:
+        raise BadInput(f"there is no {HISTORY} in or below {folder}. Name the output folder of a drill.")
+    return found
+
+
+def _clear(folder: Path, names: list[str]) -> None:
+    present = [folder / name for name in names if os.path.lexists(folder / name)]
+    foreign = [path for path in present if not is_ours(path) and not _is_unbegun_history(path)]
+    if os.path.lexists(folder / LOGS) and not (folder / LOGS).is_dir():
+        foreign.append(folder / LOGS)
+    if foreign:
+        paths = ", ".join(map(str, foreign))
+        raise BadInput(f"will not replace what spot-chaos did not write: {paths}. Move it, or name another folder.")
+    for path in [*present, *filter(is_ours, (folder / LOGS).glob("*.log"))]:
+        path.unlink()
+
+
+def _is_unbegun_history(path: Path) -> bool:
+    """What a drill leaves on a disk that was already full."""
+    return path.name == HISTORY and not path.is_symlink() and path.is_file() and path.stat().st_size == 0
+
+
+def _write(path: Path, content: bytes) -> None:
+    """All or nothing: half a report could be misread, and might lack its signature."""
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()
+        raise

@@ -1,0 +1,67 @@
+"""The report as one HTML page, with no script and nothing to fetch."""
+
+from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+from msgspec.structs import replace
+
+from spot_chaos.judge.result import LogLine, Pod, Result
+from spot_chaos.report import chart, summary, text, traffic
+from spot_chaos.report.ownership import HTML_START
+from spot_chaos.report.tables import tables
+from spot_chaos.report.timeline import kill, last_lines, timeline
+
+LOG_ALLOWANCE = 500_000  # characters for all pods; escaping makes at most five bytes of each
+_MARKUP_PER_LINE = 30
+
+
+@cache
+def template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html", globals={"summary": summary, "text": text, "timeline": timeline})
+
+
+def report_html(result: Result) -> bytes:
+    axis = chart.axis_for(result)
+    page = template().render(
+        result=result,
+        noticed=result.noticed_at and f"{datetime.fromtimestamp(result.noticed_at, UTC):%Y-%m-%d %H:%M:%S} UTC",
+        ticks=axis.ticks(),
+        lanes=chart.lanes(result, axis),
+        node_rules=[rule for node in result.nodes for rule in chart.node_rules(node, axis)],
+        early_kill=next((kill(node) for node in result.nodes if node.killed_early), None),
+        strips=traffic.strips(result.traffic, axis),
+        tables=[table.first(200) for table in tables(result)],
+        logs=[(pod, _log(pod, LOG_ALLOWANCE // len(result.pods))) for pod in summary.worst_first(result.pods)],
+        style=_stylesheet(),
+    )
+    return (HTML_START + page).encode()
+
+
+def _stylesheet() -> str:
+    return Markup(files(__package__).joinpath("templates/page.css").read_text(encoding="utf-8"))
+
+
+def _as_text(value: object) -> object:
+    """Runs on every value, before it is escaped. Markup is a subclass of str, and is left alone."""
+    return text.paragraph(value) if type(value) is str else value
+
+
+def _log(pod: Pod, allowance: int) -> list[LogLine]:
+    lines = [LogLine(line.at, line.container, text.printable(line.text), line.role) for line in pod.log]
+    count = 0
+    for line in reversed(lines):
+        if (allowance := allowance - len(line.text) - len(line.container) - _MARKUP_PER_LINE) < 0:
+            break
+        count += 1
+    return last_lines(replace(pod, log=lines), max(count, 1))

@@ -1,0 +1,93 @@
+"""Several results at once: the runs of one drill, or several drills."""
+
+import math
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+
+from spot_chaos.errors import Inconclusive
+from spot_chaos.judge.result import Result
+from spot_chaos.report.console import Lines, labelled, tabulated, words
+from spot_chaos.report.summary import headline, least_margin
+from spot_chaos.report.tables import Table
+from spot_chaos.report.text import NOTHING, counted, number
+
+RUNS_FOR_P99 = 100
+_KILLED = {"killed-at-grace", "killed-with-node", "oom-killed"}
+
+
+def overall_exit_code(results: Sequence[Result]) -> int:
+    """A fail outranks an inconclusive drill, and no drill at all is no pass."""
+    codes = {result.exit_code for result in results}
+    return 1 if 1 in codes else max(codes, default=Inconclusive.exit_code)
+
+
+def render_summary(results: Sequence[Result]) -> RenderableType:
+    rows = [[result.scenario.name, result.verdict, _cause(result), headline(result)] for result in results]
+    title = f"{counted(len(results), 'drill')}: {_tally(results)}"
+    return Lines([tabulated(Table(title, ["drill", "verdict", "first finding", "result"], rows, words=4))])
+
+
+def render_spread(results: Sequence[Result]) -> RenderableType:
+    """A run's figures are those of its worst pod."""
+    rows = [
+        [
+            str(run),
+            result.verdict,
+            _cause(result),
+            _marker(result),
+            _precise(_shutdown(result)),
+            _precise(least_margin(result)),
+            number(result.requests.lost),
+        ]
+        for run, result in enumerate(results, 1)
+    ]
+    header = ["run", "verdict", "first finding", "marker", "shutdown", "margin", "lost"]
+    table = Table(f"{counted(len(results), 'run')}: {_tally(results)}", header, rows, words=4)
+    return Lines([tabulated(table), "", labelled((label, words(text)) for label, text in _statistics(results))])
+
+
+def _statistics(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
+    conclusive = [result for result in results if result.verdict != "inconclusive"]
+    shutdowns = sorted(value for value in map(_shutdown, conclusive) if value is not None)
+    margins = sorted((value for value in map(least_margin, conclusive) if value is not None), reverse=True)
+    for label, best_first in [("Shutdown", shutdowns), ("Margin", margins)]:
+        if best_first:
+            yield label, _spread(best_first)
+    if killed := sum(any(pod.outcome in _KILLED for pod in result.pods) for result in conclusive):
+        yield "Note", f"a kill cut {counted(killed, 'run')} short, so the true shutdown time is longer"
+    if left_out := len(results) - len(conclusive):
+        yield "Note", f"the figures leave out {counted(left_out, 'inconclusive run')}"
+
+
+def _spread(best_first: list[float]) -> str:
+    text = f"median {_precise(statistics.median(best_first))}, worst {_precise(best_first[-1])}"
+    if len(best_first) >= RUNS_FOR_P99:
+        text += f", P99 {_precise(best_first[math.ceil(len(best_first) * 99 / 100) - 1])}"
+    return text
+
+
+def _shutdown(result: Result) -> float | None:
+    return max((pod.shutdown_s for pod in result.pods if pod.shutdown_s is not None), default=None)
+
+
+def _precise(value: float | None) -> str:
+    return NOTHING if value is None else f"{value:z.3f} s"
+
+
+def _marker(result: Result) -> str:
+    if result.scenario.no_marker or not result.pods:
+        return NOTHING
+    logged = sum(pod.marker_at is not None for pod in result.pods)
+    return {0: "no", len(result.pods): "yes"}.get(logged, f"{logged} of {len(result.pods)}")
+
+
+def _cause(result: Result) -> str:
+    return result.findings[0].kind if result.findings else NOTHING
+
+
+def _tally(results: Sequence[Result]) -> str:
+    counts = Counter(result.verdict for result in results)
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
