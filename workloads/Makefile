@@ -1,23 +1,66 @@
-# Builds the images of the workloads and the examples. docs/workloads.md lists them.
+# Builds the images of the workloads and the examples. docs/workloads.md lists the targets.
 #
 # With LAB set to the path of clusters/offline/lab, they are built in the lab's engine, on bases made from Debian's
-# packages. Otherwise they are built in the usual engine, on the official images.
+# packages. Otherwise they are built in the usual engine, on the official images. Run make itself outside `lab run`:
+# Maven and `lab image` download.
 
 LAB ?=
 DOCKER := $(if $(LAB),$(LAB) run docker,docker)
+MAVEN := mvn --batch-mode --quiet
 
-# $(call build,NAME,CONTEXT,BASE_ARGUMENT=OFFLINE_BASE)
-build = $(DOCKER) build --quiet --tag spot-chaos/$(1):dev $(if $(LAB),--build-arg $(3)) $(2)
+ORDERS := ../examples/spring-postgres
+GATEWAY_JAR := gateway/target/gateway.jar
+ORDERS_JAR := $(ORDERS)/target/orders.jar
+JAVA_JAR := healthy/java/target/service.jar
 
-.PHONY: images bases faulty base-python
+IMAGES := faulty gateway java node orders nginx postgres
+BASES := base-python base-nodejs base-nginx base-postgres
 
-images: faulty
-bases: base-python
+.PHONY: images jars bases test $(IMAGES) $(BASES)
+.DELETE_ON_ERROR:
+
+images: $(IMAGES)
+jars: $(GATEWAY_JAR) $(ORDERS_JAR) $(JAVA_JAR)
+bases: $(BASES)
+
+test:
+	$(MAVEN) --file gateway test
+
+# $(call build,CONTEXT,ARGUMENT=OFFLINE_BASE) builds the image that the target names.
+build = $(DOCKER) build --quiet --tag spot-chaos/$@:dev $(if $(LAB),--build-arg $(2)) $(1)
 
 faulty: base-python
-	$(call build,faulty,faulty,PYTHON_IMAGE=lab/python)
+	$(call build,faulty,PYTHON_IMAGE=lab/python)
+gateway: $(GATEWAY_JAR)
+	$(call build,gateway,JRE_IMAGE=lab/jre:21)
+java: $(JAVA_JAR)
+	$(call build,healthy/java,JRE_IMAGE=lab/jre:21)
+node: base-nodejs
+	$(call build,healthy/node,NODEJS_IMAGE=lab/nodejs)
+orders: $(ORDERS_JAR)
+	$(call build,$(ORDERS),JRE_IMAGE=lab/jre:21)
+nginx: base-nginx
+	$(call build,../examples/nginx-kustomize/image,NGINX_IMAGE=lab/nginx)
+# With a registry, the cluster pulls the official image instead.
+postgres: base-postgres
+	$(if $(LAB),$(DOCKER) build --quiet --tag postgres:17 offline/postgres)
 
-base-python:
-	$(if $(LAB),$(LAB) image lab/python python3-minimal$(,)libpython3.13-stdlib)
+base-python: PACKAGES := python3-minimal,libpython3.13-stdlib
+base-nodejs: PACKAGES := nodejs
+base-nginx: PACKAGES := nginx
+base-postgres: PACKAGES := postgresql-17
+$(BASES): base-%:
+	$(if $(LAB),$(LAB) image lab/$* $(PACKAGES))
 
-, := ,
+$(GATEWAY_JAR): gateway/pom.xml $(shell find gateway/src/main)
+$(ORDERS_JAR): $(ORDERS)/pom.xml $(shell find $(ORDERS)/src/main)
+# A reproducible build backdates the jar, hence the touch.
+$(GATEWAY_JAR) $(ORDERS_JAR):
+	rm -rf $(@D)/classes $@
+	$(MAVEN) --file $(@D)/.. -Dmaven.test.skip package
+	touch $@
+
+$(JAVA_JAR): healthy/java/Service.java
+	rm -rf $(@D)
+	javac --release 17 -d $(@D)/classes $<
+	jar --create --file $@ --main-class Service -C $(@D)/classes .
