@@ -68,7 +68,13 @@ def lanes(result: Result, axis: Axis) -> list[Lane]:
     return [_lane(pod, node_of(result, pod), axis) for pod in pods]
 
 
-def node_rules(node: Node, axis: Axis) -> Iterator[Mark]:
+def outer_rules(result: Result, axis: Axis) -> list[Mark]:
+    """The first notice and the last kill. A line for each node of a wave would hide the requests."""
+    rules = sorted((rule for node in result.nodes for rule in _node_rules(node, axis)), key=lambda rule: rule.x)
+    return rules[:1] + [rule for rule in rules if rule.kind == "kill"][-1:]
+
+
+def _node_rules(node: Node, axis: Axis) -> Iterator[Mark]:
     yield axis.mark("notice", node.notice_at, f"notice on {node.name}")
     if node.killed_at is not None:
         yield axis.mark("kill", node.killed_at, kill(node))
@@ -82,7 +88,7 @@ def _first_limit(pod: Pod, node: Node | None) -> tuple[float, str] | None:
 
 
 def _lane(pod: Pod, node: Node | None, axis: Axis) -> Lane:
-    rules = list(node_rules(node, axis)) if node else []
+    rules = list(_node_rules(node, axis)) if node else []
     if pod.grace_ends_at is not None and pod.grace_ends_at <= axis.end:
         rules.append(axis.mark("grace", pod.grace_ends_at, "grace ends"))
     limit = _first_limit(pod, node)

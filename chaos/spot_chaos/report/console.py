@@ -1,8 +1,10 @@
 """Printing with rich, so that no text can become markup, a terminal escape or a workflow command."""
 
 import io
+import os
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import IO
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -39,6 +41,14 @@ class Lines:
             yield Segment.line()
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, which here means that the service failed. Nobody is reading, so discard the rest."""
+        self.quiet = True
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), self.file.fileno())
+
+
 def style_of(word: str | None) -> str:
     return _STYLES.get(word or "", "")
 
@@ -71,7 +81,7 @@ def tabulated(table: Table) -> RenderableType:
 
 
 def console_for(stream: IO[str]) -> Console:
-    return Console(file=stream, width=None if stream.isatty() else LOG_WIDTH)
+    return _Console(file=stream, width=None if stream.isatty() else LOG_WIDTH)
 
 
 def display(part: RenderableType) -> None:

@@ -2,10 +2,8 @@
 
 from datetime import UTC, datetime
 from functools import cache
-from importlib.resources import files
 
 import jinja2
-from markupsafe import Markup
 from msgspec.structs import replace
 
 from spot_chaos.judge.result import LogLine, Pod, Result
@@ -38,18 +36,13 @@ def report_html(result: Result) -> bytes:
         noticed=result.noticed_at and f"{datetime.fromtimestamp(result.noticed_at, UTC):%Y-%m-%d %H:%M:%S} UTC",
         ticks=axis.ticks(),
         lanes=chart.lanes(result, axis),
-        node_rules=[rule for node in result.nodes for rule in chart.node_rules(node, axis)],
+        outer_rules=chart.outer_rules(result, axis),
         early_kill=next((kill(node) for node in result.nodes if node.killed_early), None),
         strips=traffic.strips(result.traffic, axis),
         tables=[table.first(200) for table in tables(result)],
         logs=[(pod, _log(pod, LOG_ALLOWANCE // len(result.pods))) for pod in summary.worst_first(result.pods)],
-        style=_stylesheet(),
     )
     return (HTML_START + page).encode()
-
-
-def _stylesheet() -> str:
-    return Markup(files(__package__).joinpath("templates/page.css").read_text(encoding="utf-8"))
 
 
 def _as_text(value: object) -> object:

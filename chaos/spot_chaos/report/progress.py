@@ -3,7 +3,7 @@
 from collections import Counter
 
 from spot_chaos import events
-from spot_chaos.report.text import counted, listed
+from spot_chaos.report.text import counted
 from spot_chaos.report.timeline import signal_name
 
 FOLLOWED = frozenset(
@@ -73,8 +73,8 @@ class Progress:
         """The phase first, then the details."""
         lines = [f"{self._phase} ({max(now - self._phase_began, 0):.0f} s)"]
         if self._deadlines:
-            left = max(min(self._deadlines.values()) - now, 0)
-            lines.append(f"{left:.0f} s to the deadline of {listed(sorted(self._deadlines, key=self._deadline), 1)}")
+            deadline, node = min((deadline, node) for node, deadline in self._deadlines.items())
+            lines.append(f"{max(deadline - now, 0):.0f} s to the deadline of {node}")
         if loads := self._load.values():
             sent, lost, still_open = (
                 sum(each) for each in zip(*((s.sent, s.lost, s.open) for s in loads), strict=True)
@@ -84,9 +84,6 @@ class Progress:
         if len(states) <= MOST_PODS_BY_NAME:
             return lines + [f"{pod}: {state}" for pod, state in states.items()]
         return [*lines, ", ".join(f"{counted(n, 'pod')} {state}" for state, n in Counter(states.values()).items())]
-
-    def _deadline(self, node: str) -> float:
-        return self._deadlines[node]
 
     def _advance(self, pod: str, state: str) -> str | None:
         """Sources race, so a state that arrives late must not take a pod back."""

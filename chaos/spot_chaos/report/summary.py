@@ -103,19 +103,20 @@ def _share(requests: Requests) -> str:
 
 def _handler(nodes: list[Node]) -> str:
     reads = [node.first_read_at - node.notice_at for node in nodes if node.first_read_at is not None]
-    acts = [
-        node.acted_at - node.first_read_at
-        for node in nodes
-        if node.acted_at is not None and node.first_read_at is not None
-    ]
-    if not reads:
-        return "no read of the notice was seen"
-    text = f"first read the notice after {_range(reads)}"
-    text += f", and acted {_range(acts)} later" if acts else ", and never acted"
-    if len(reads) < len(nodes):
-        text += f"; never read it on {counted(len(nodes) - len(reads), 'node')}"
-    if 0 < len(acts) < len(reads):
-        text += f"; never acted on {counted(len(reads) - len(acts), 'node')}"
+    acts = [(node, node.acted_at) for node in nodes if node.acted_at is not None]
+    reactions = [at - node.first_read_at for node, at in acts if node.first_read_at is not None]
+    text = f"first read the notice after {_range(reads)}" if reads else "no read of the notice was seen"
+    if reactions and min(reactions) >= 0:
+        text += f", and acted {_range(reactions)} later"
+    elif acts:
+        text += (
+            f"{', and' if reads else ';'} acted {_range([at - node.notice_at for node, at in acts])} after the notice"
+        )
+    elif reads:
+        text += ", and never acted"
+    for verb, done in [("read it", len(reads)), ("acted", len(acts))]:
+        if 0 < done < len(nodes):
+            text += f"; never {verb} on {counted(len(nodes) - done, 'node')}"
     return text
 
 

@@ -32,8 +32,8 @@ def strips(traffic: list[Slice], axis: Axis) -> list[Strip]:
         return []
     step = traffic[1].at - traffic[0].at if len(traffic) > 1 else axis.end - traffic[0].at
     return [
-        _counts("Answered", ["ok"], traffic, axis, step),
-        _counts("Not answered", ["failed", "unanswered", "resendable"], traffic, axis, step),
+        _counts("Requests ok", ["ok"], traffic, axis, step),
+        _counts("Requests not ok", ["failed", "unanswered", "resendable"], traffic, axis, step),
         _latency(traffic, axis, step),
     ]
 
