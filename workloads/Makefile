@@ -57,7 +57,7 @@ $(ORDERS_JAR): $(ORDERS)/pom.xml $(shell find $(ORDERS)/src/main)
 # A reproducible build backdates the jar, hence the touch.
 $(GATEWAY_JAR) $(ORDERS_JAR):
 	rm -rf $(@D)/classes $@
-	$(MAVEN) --file $(@D)/.. -Dmaven.test.skip package
+	$(MAVEN) --file $(dir $(@D)) -Dmaven.test.skip package
 	touch $@
 
 $(JAVA_JAR): healthy/java/Service.java

@@ -1,0 +1,2 @@
+resources:
+  - broken

@@ -1,0 +1,9 @@
+resources:
+  - ../../../healthy/python
+  - budget.yaml
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - op: replace
+        path: /spec/template/spec/terminationGracePeriodSeconds
+        value: 8

@@ -1,0 +1,8 @@
+resources:
+  - ../broken
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - op: replace
+        path: /spec/template/spec/terminationGracePeriodSeconds
+        value: 39

@@ -1,0 +1,12 @@
+resources:
+  - ../../../healthy/python
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/env
+        value:
+          - {name: FLUSH_SECONDS, value: "3600"}
+      - op: replace
+        path: /spec/template/spec/terminationGracePeriodSeconds
+        value: 300

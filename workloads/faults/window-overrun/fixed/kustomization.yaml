@@ -1,0 +1,11 @@
+resources:
+  - ../broken
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - op: replace
+        path: /spec/template/spec/containers/0/env/0/value
+        value: "1"
+      - op: replace
+        path: /spec/template/spec/terminationGracePeriodSeconds
+        value: 10

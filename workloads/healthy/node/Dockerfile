@@ -1,0 +1,6 @@
+ARG NODEJS_IMAGE=node:22-slim
+FROM ${NODEJS_IMAGE}
+ENV HOST=0.0.0.0
+USER 65534
+COPY service.js /app/
+CMD ["node", "/app/service.js"]

@@ -1,0 +1,5 @@
+resources:
+  - ../python
+images:
+  - name: spot-chaos/faulty
+    newName: spot-chaos/node
