@@ -8,6 +8,11 @@ import click
 
 from spot_chaos import commands
 from spot_chaos.errors import SpotChaosError
+from spot_chaos.report.text import harmless
+
+
+def complain(message: str) -> None:
+    click.echo(harmless(f"spot-chaos: {message}"), err=True)
 
 
 class _Commands(click.Group):
@@ -24,8 +29,11 @@ class _Commands(click.Group):
         try:
             super().invoke(ctx)
         except SpotChaosError as error:
-            click.echo(f"spot-chaos: {error}", err=True)
+            complain(str(error))
             sys.exit(error.exit_code)
+        except KeyboardInterrupt:
+            complain("interrupted")
+            sys.exit(130)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

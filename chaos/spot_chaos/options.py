@@ -81,6 +81,15 @@ VERDICT = (
 )
 ALL = (*DEPLOY, *LOAD, *RECLAIM, *VERDICT)
 
+# Not part of a scenario: a file in a repository must never be enough to reach a real cluster.
+STAGING = (
+    Option("kubeconfig", "FILE", "Drill on a staging cluster of this kubeconfig, and not on kind."),
+    Option("context", "NAME", "Its context. The current one is never used."),
+    Option("url", "URL", "Where the workload's Service answers there."),
+    Option("kill_command", "COMMAND", "Kills the node named {node} there. It runs with no shell."),
+    Option("restore_command", "COMMAND", "Brings {node} back afterwards."),
+)
+
 
 def given(values: Mapping[str, object]) -> dict[str, object]:
     """Only the options that the user set."""

@@ -3,17 +3,21 @@
 import shutil
 import tempfile
 import threading
+import time
+import traceback
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 import msgspec
 
-from spot_chaos.errors import Inconclusive
+from spot_chaos.errors import Inconclusive, SpotChaosError
 from spot_chaos.events import FORMAT_VERSION, Closed, End, Event, Header, Log, PodWarning, Trouble
 from spot_chaos.redaction import Redactor
 from spot_chaos.scenario import Scenario
+from spot_chaos.threads import background
 from spot_chaos.waiting import Waiter
 
 Listener = Callable[[Event], None]
@@ -60,6 +64,7 @@ class Recorder:
         self._encoder = msgspec.json.Encoder()
         self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
         self._sources: list[str] = []
+        self._troubles: set[str] = set()
         self._disk_error: str | None = None
         self.drill = self.source("drill")
 
@@ -109,15 +114,30 @@ class Recorder:
         if self._disk_error:
             self.waiter.abort(self._disk_error)
 
-    def trouble(self, message: str) -> None:
+    def trouble(self, message: str, *, since: float | None = None) -> None:
         """Record that the harness failed, and end every wait."""
-        self.drill.emit(Trouble(message=message))
+        if message not in self._troubles:
+            self._troubles.add(message)
+            self.drill.emit(Trouble(t=since or time.time(), message=message))
         self.waiter.abort(message)
 
+    def spawn(self, work: Callable[[], object]) -> Future[None]:
+        """Run a part of the harness in the background. Its failure is the drill's trouble."""
+
+        def guarded() -> None:
+            try:
+                work()
+            except Exception as error:
+                self.trouble(str(error) if isinstance(error, SpotChaosError) else traceback.format_exc())
+
+        return background(guarded)
+
     def close(self) -> None:
+        """Also ends the waits of whatever still runs in the background."""
         self.drill.emit(Closed(sources=self._sources))
         self.drill.end()
         with self._lock, suppress(OSError):
             self._file.close()
+        self.waiter.abort("the drill is over")
         if self._disk_error:
             raise Inconclusive(self._disk_error)

@@ -122,6 +122,10 @@ class Scenario(BaseModel):
     def changed(self, options: Mapping[str, object]) -> Self:
         return self.of({**{name: getattr(self, name) for name in self.model_fields_set}, **options})
 
+    def secret_values(self) -> list[str]:
+        """Each header's value, also without a scheme such as `Bearer`."""
+        return [part for value in self.headers.values() for part in (value, value.rpartition(" ")[2])]
+
     def without_secrets(self) -> dict[str, Any]:
         """As JSON values. A query string and a body often carry credentials too."""
         path, query, _ = self.path.partition("?")

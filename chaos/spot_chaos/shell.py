@@ -1,12 +1,21 @@
 """The one way to run another program."""
 
+import atexit
 import os
 import shlex
+import signal
 import subprocess
-from collections.abc import Mapping
+import threading
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.threads import background
+
+_children: weakref.WeakSet[subprocess.Popen[bytes]] = weakref.WeakSet()
 
 
 class CommandFailed(Inconclusive):
@@ -26,7 +35,7 @@ def start(
 ) -> subprocess.Popen[bytes]:
     """Start a program in a session of its own, so that Ctrl-C reaches us and we decide how it ends."""
     try:
-        return subprocess.Popen(
+        process = subprocess.Popen(
             command,
             stdin=stdin,
             stdout=subprocess.PIPE,
@@ -36,13 +45,54 @@ def start(
         )
     except FileNotFoundError:
         raise BadInput(f"{command[0]} is not on PATH: install it") from None
+    _children.add(process)
+    return process
 
 
 def kill(process: subprocess.Popen[bytes]) -> None:
     """End a program from `start`, and those that it started."""
     if process.poll() is None:
-        os.killpg(process.pid, 9)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
     process.wait()
+
+
+@atexit.register
+def _kill_children() -> None:
+    for process in list(_children):
+        kill(process)
+
+
+@contextmanager
+def streaming(*command: str | Path, timeout: float) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The program's input and output, for data too large to hold. Its own failure outranks a reader's or writer's."""
+    words = [str(word) for word in command]
+    process = start(*words, stdin=subprocess.PIPE)
+    assert process.stdin and process.stdout and process.stderr  # noqa: PT018
+    stderr = background(process.stderr.read)
+    timer = threading.Timer(timeout, kill, [process])
+    timer.daemon = True
+    timer.start()
+    try:
+        with suppress(BrokenPipeError), process.stdin:
+            yield process.stdin, process.stdout
+        process.stdout.read()
+        process.wait()
+    except Exception:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(1)
+        if not process.returncode:
+            raise
+    finally:
+        timer.cancel()
+        kill(process)
+        complaint = stderr.result().decode(errors="replace")
+        process.stdout.close()
+        process.stderr.close()
+    if process.returncode:
+        late = process.returncode == -signal.SIGKILL
+        problem = f"did not end within {timeout:g} s" if late else f"exited with {process.returncode}"
+        raise CommandFailed(words, problem, complaint)
 
 
 def run_bytes(

@@ -3,8 +3,21 @@
 import threading
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 from spot_chaos.errors import Inconclusive
+
+T = TypeVar("T")
+
+
+def poll(attempt: Callable[[], T | None], *, seconds: float, what: str, every: float = 0.05) -> T:
+    """The first answer that is true, for the few things that send no event."""
+    deadline = time.monotonic() + seconds
+    while not (answer := attempt()):
+        if time.monotonic() > deadline:
+            raise Inconclusive(f"waited {seconds:g} s for {what}")
+        time.sleep(every)
+    return answer
 
 
 class Waiter:
@@ -23,12 +36,15 @@ class Waiter:
             self._trouble = self._trouble or reason
             self._changed.notify_all()
 
+    def check(self) -> None:
+        if self._trouble:
+            raise Inconclusive(self._trouble)
+
     def within(self, seconds: float, holds: Callable[[], object]) -> bool:
         """Whether the condition came to hold in time."""
         with self._changed:
             held = self._changed.wait_for(lambda: self._trouble or holds(), max(seconds, 0))
-            if self._trouble:
-                raise Inconclusive(self._trouble)
+            self.check()
             return bool(held)
 
     def until(self, holds: Callable[[], object], *, seconds: float, what: str) -> None:

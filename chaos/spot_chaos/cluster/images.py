@@ -1,0 +1,88 @@
+"""Copying local images to the nodes that lack them: one `docker save`, and only the layers that each node lacks."""
+
+import tarfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import IO
+
+from spot_chaos.cluster.engine import image_id
+from spot_chaos.cluster.node import KindNode
+from spot_chaos.shell import streaming
+from spot_chaos.threads import for_each
+
+_COPY_S = 900
+_CHUNK = 1 << 20
+
+# Docker's image id is the digest of the config or, with its containerd store, of the manifest or index.
+_SURVEY = """
+images=$(ctr -n k8s.io images list)
+while (($#)); do
+  digest=$(awk -v name="$1" '$1 == name {print $3}' <<<"$images")
+  if [[ -z $digest ]]; then echo "new $1"
+  elif [[ $digest != "$2" ]] && ! ctr -n k8s.io content get "$digest" | grep -q "$2"; then echo "stale $1"; fi
+  shift 2
+done
+ctr -n k8s.io content list --quiet | sed 's/^/blob /'
+"""
+
+
+def full_name(image: str) -> str:
+    """The name as containerd stores it."""
+    first, slash, _ = image.partition("/")
+    if not slash or not ("." in first or ":" in first or first == "localhost"):
+        image = f"docker.io/{image}"
+    if image.startswith("docker.io/") and image.count("/") == 1:
+        image = image.replace("/", "/library/")
+    return image if ":" in image.rpartition("/")[2] else f"{image}:latest"
+
+
+def local_images(images: Iterable[str]) -> dict[str, str]:
+    """The id of each image that the engine has. One pinned by digest loses its name when saved, so nodes pull it."""
+    tagged = sorted({image for image in images if "@" not in image})
+    return {image: found for image, found in zip(tagged, for_each(tagged, image_id), strict=True) if found}
+
+
+def copy_images(images: Mapping[str, str], nodes: Sequence[KindNode]) -> dict[str, list[str]]:
+    """Returns what is new on each node, by name and by id, as containerd lists both."""
+    ids = {full_name(image): identity for image, identity in images.items()}
+    wanted = [word for pair in ids.items() for word in pair]
+
+    def survey(node: KindNode) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {"new": set(), "stale": set(), "blob": set()}
+        for line in node.run(_SURVEY, *wanted).splitlines():
+            kind, name = line.split()
+            found[kind].add(name)
+        return found
+
+    surveys = dict(zip(nodes, for_each(nodes, survey), strict=True)) if images else {}
+    lacking = {node: found for node, found in surveys.items() if found["new"] | found["stale"]}
+    if names := {name for found in lacking.values() for name in found["new"] | found["stale"]}:
+        with ExitStack() as programs:
+            importers = {
+                programs.enter_context(streaming(*node.command("ctr -n k8s.io images import -"), timeout=_COPY_S))[
+                    0
+                ]: found["blob"]
+                for node, found in lacking.items()
+            }
+            _, archive = programs.enter_context(streaming("docker", "save", *sorted(names), timeout=_COPY_S))
+            _share_out(archive, importers)
+    return {node.name: [each for name in found["new"] for each in (name, ids[name])] for node, found in lacking.items()}
+
+
+def _share_out(archive: IO[bytes], importers: Mapping[IO[bytes], set[str]]) -> None:
+    """Pass each file of the archive to the importers that do not have it as a blob."""
+    with tarfile.open(fileobj=archive, mode="r|", bufsize=_CHUNK) as members:
+        for member in members:
+            digest = member.name.removeprefix("blobs/").replace("/", ":")
+            takers = [importer for importer, blobs in importers.items() if digest not in blobs or member.size < _CHUNK]
+            content = members.extractfile(member) if member.isfile() else None
+            for importer in takers:
+                importer.write(member.tobuf())
+            while content and takers and (chunk := content.read(_CHUNK)):
+                for importer in takers:
+                    importer.write(chunk)
+            for importer in takers:
+                importer.write(bytes(-member.size % tarfile.BLOCKSIZE))
+    for importer in importers:
+        importer.write(bytes(2 * tarfile.BLOCKSIZE))
+        importer.close()

@@ -1,0 +1,119 @@
+"""Creating and removing a kind cluster on a Docker network of its own."""
+
+import json
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from spot_chaos.cluster.engine import Engine, image_id, node_image
+from spot_chaos.cluster.kind_config import Shape, write_kind_config
+from spot_chaos.cluster.kind_program import find_kind
+from spot_chaos.cluster.node import container_ids
+from spot_chaos.cluster.route import Route
+from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.shell import CommandFailed, kill, run, start
+from spot_chaos.threads import background, together
+
+_CREATE_S = 900
+
+
+def pulled_node_image() -> str:
+    """Its id."""
+    image = node_image()
+    if found := image_id(image):
+        return found
+    try:
+        run("docker", "pull", "--quiet", image, timeout=_CREATE_S)
+    except CommandFailed as error:
+        raise BadInput(f"cannot get the node image; SPOT_CHAOS_NODE_IMAGE names another.\n{error}") from None
+    return image_id(image) or image
+
+
+class Creation:
+    """`kind create cluster`, running in the background."""
+
+    def __init__(self, engine: Engine, folder: Path, shape: Shape) -> None:
+        program = find_kind()
+        config = write_kind_config(folder, shape, engine, loopback_ports=Route.on(engine).through_loopback)
+        _create_network(folder.name)
+        self._command = [str(program), "create", "cluster", "--name", folder.name, "--image", node_image()]
+        self._command += ["--config", str(config), "--kubeconfig", str(folder / "kubeconfig"), "--retain"]
+        provider = {"KIND_EXPERIMENTAL_PROVIDER": "docker", "KIND_EXPERIMENTAL_DOCKER_NETWORK": folder.name}
+        self._process = start(*self._command, env=provider)
+        self.containers_started: Future[None] = Future()
+        self._output = background(self._read)
+
+    def _read(self) -> str:
+        lines = []
+        with self._process:
+            for line in self._process.stderr or ():
+                lines.append(line.decode(errors="replace"))
+                if b"Writing configuration" in line and not self.containers_started.done():
+                    self.containers_started.set_result(None)
+        if not self.containers_started.done():
+            self.containers_started.set_result(None)
+        return "".join(lines[-40:])
+
+    def wait(self) -> None:
+        try:
+            output = self._output.result(_CREATE_S)
+        except TimeoutError:
+            raise Inconclusive(f"waited {_CREATE_S} s for kind to create the cluster") from None
+        if self._process.returncode:
+            raise CommandFailed(self._command, "failed; `spot-chaos doctor` checks the usual causes", output)
+
+    def cancel(self) -> None:
+        """The engine finishes a `docker run` whose client was killed, so those get time to end first."""
+        if self._process.poll() is None:
+            with suppress(psutil.Error):
+                kind = psutil.Process(self._process.pid)
+                kind.suspend()
+                deadline = time.monotonic() + 30
+                while time.monotonic() < deadline and any(map(_starts_a_container, kind.children())):
+                    time.sleep(0.05)
+        kill(self._process)
+
+
+def _starts_a_container(process: psutil.Process) -> bool:
+    try:
+        return process.cmdline()[1:2] == ["run"]
+    except psutil.Error:
+        return False
+
+
+def _create_network(name: str) -> None:
+    """A killed node gets its address back only on a configured subnet. Docker knows best which one is free."""
+    for _ in range(5):
+        defaults, _ = together(
+            lambda: run("docker", "network", "inspect", "bridge", "--format", "{{json .Options}}"),
+            lambda: run("docker", "network", "create", "--internal", name),
+        )
+        subnet = run("docker", "network", "inspect", name, "--format", "{{(index .IPAM.Config 0).Subnet}}").strip()
+        run("docker", "network", "rm", name)
+        mtu = "com.docker.network.driver.mtu"
+        try:
+            run(
+                "docker",
+                "network",
+                "create",
+                "--subnet",
+                subnet,
+                "--opt",
+                f"{mtu}={json.loads(defaults).get(mtu, 1500)}",
+                name,
+            )
+        except CommandFailed as error:
+            if "overlaps" not in error.stderr:
+                raise
+        else:
+            return
+    raise Inconclusive("other programs keep taking the subnets that Docker offers")
+
+
+def remove(name: str) -> None:
+    if ids := container_ids(name):
+        run("docker", "rm", "--force", "--volumes", *ids, timeout=300)
+    run("docker", "network", "rm", "--force", name)

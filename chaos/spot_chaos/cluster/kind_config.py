@@ -1,0 +1,110 @@
+"""The kind configuration of our own clusters: what a throwaway cluster can afford, to start sooner."""
+
+import hashlib
+import json
+import socket
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from spot_chaos.cluster.api import Json
+from spot_chaos.cluster.engine import Engine
+from spot_chaos.cluster.labels import CAPACITY, CONTROL_PLANE, SPOT_TAINT
+from spot_chaos.cluster.metadata_addresses import DROP_IN_TEXT, KUBELET_DROP_IN
+
+LOOPBACK_NODE_PORTS = range(30000, 30008)
+
+
+class Shape(NamedTuple):
+    """The control plane is the first on-demand node. Each drill leases one on-demand node, and spot nodes."""
+
+    on_demand: int = 1
+    spot: int = 1
+
+    def holds(self, other: "Shape") -> bool:
+        return self.on_demand >= other.on_demand and self.spot >= other.spot
+
+
+_PATCHES = "/kind/spot-chaos-patches"
+
+# One DNS pod that is ready within a second: it asks the API server on its own node, with no wait for kube-proxy.
+_COREDNS_PATCH = {
+    "spec": {
+        "replicas": 1,
+        "template": {
+            "spec": {
+                "nodeSelector": {CONTROL_PLANE: ""},
+                "containers": [
+                    {
+                        "name": "coredns",
+                        "readinessProbe": {"periodSeconds": 1, "failureThreshold": 60},
+                        "env": [
+                            {
+                                "name": "KUBERNETES_SERVICE_HOST",
+                                "valueFrom": {"fieldRef": {"fieldPath": "status.hostIP"}},
+                            },
+                            {"name": "KUBERNETES_SERVICE_PORT", "value": "6443"},
+                        ],
+                    }
+                ],
+            }
+        },
+    }
+}
+
+_KUBEADM_PATCHES = [
+    {
+        "kind": "ClusterConfiguration",
+        "etcd": {"local": {"extraArgs": {"unsafe-no-fsync": "true"}}},
+        "controllerManager": {"extraArgs": {"leader-elect": "false", "kube-api-qps": "1000", "kube-api-burst": "2000"}},
+        "scheduler": {"extraArgs": {"leader-elect": "false"}},
+    },
+    {
+        "kind": "InitConfiguration",
+        "nodeRegistration": {"taints": []},
+        "patches": {"directory": _PATCHES},
+        # kubelet-finalize only restarts the kubelet so that it can renew its certificate within a year.
+        "skipPhases": ["preflight", "kubelet-finalize"],
+    },
+    # The drill adds a routing lag of its own, which is the same every time.
+    {"kind": "KubeProxyConfiguration", "iptables": {"minSyncPeriod": "1ms"}},
+]
+
+
+def settings_digest() -> str:
+    """Changes when a kept cluster would have been made differently."""
+    return hashlib.sha256(Path(__file__).read_bytes() + DROP_IN_TEXT.encode()).hexdigest()
+
+
+def write_kind_config(folder: Path, shape: Shape, engine: Engine, *, loopback_ports: bool) -> Path:
+    (folder / "kubelet.conf").write_text(DROP_IN_TEXT)
+    (folder / "patches").mkdir()
+    (folder / "patches/corednsdeployment.json").write_text(json.dumps(_COREDNS_PATCH))
+    mounts = [
+        {"hostPath": str(folder / "kubelet.conf"), "containerPath": KUBELET_DROP_IN, "readOnly": True},
+        {"hostPath": str(folder / "patches"), "containerPath": _PATCHES, "readOnly": True},
+    ]
+    with ExitStack() as reserved:
+        on_demand = [
+            {
+                "role": "worker" if index else "control-plane",
+                "labels": {CAPACITY: "on-demand"},
+                "extraPortMappings": [_mapping(port, reserved) for port in LOOPBACK_NODE_PORTS if loopback_ports],
+            }
+            for index in range(shape.on_demand)
+        ]
+    join_tainted = json.dumps({"kind": "JoinConfiguration", "nodeRegistration": {"taints": [SPOT_TAINT]}})
+    spot: Json = {"role": "worker", "labels": {CAPACITY: "spot"}, "kubeadmConfigPatches": [join_tainted]}
+    config = {
+        "kind": "Cluster",
+        "apiVersion": "kind.x-k8s.io/v1alpha4",
+        "kubeadmConfigPatches": [json.dumps(patch) for patch in _KUBEADM_PATCHES],
+        "nodes": [{**node, "extraMounts": mounts} for node in [*on_demand, *[spot] * shape.spot]],
+    }
+    (folder / "kind.json").write_text(json.dumps(config))
+    return folder / "kind.json"
+
+
+def _mapping(node_port: int, reserved: ExitStack) -> Json:
+    free = reserved.enter_context(socket.create_server(("127.0.0.1", 0)))
+    return {"containerPort": node_port, "hostPort": free.getsockname()[1], "listenAddress": "127.0.0.1"}

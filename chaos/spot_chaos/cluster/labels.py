@@ -1,0 +1,10 @@
+"""The labels, taints and gates that we put on Kubernetes objects."""
+
+CAPACITY = "spot-chaos/capacity"  # on a node: spot or on-demand; also the key of the spot nodes' taint
+SPOT_TAINT = {"key": CAPACITY, "value": "spot", "effect": "NoSchedule"}
+RECLAIMABLE = "spot-chaos/reclaimable"  # a staging node's opt-in
+DRILL = "spot-chaos/drill"
+WORKLOAD = "spot-chaos/workload"
+PLACEMENT_GATE = "spot-chaos/placement"
+CORDON = "node.kubernetes.io/unschedulable"
+CONTROL_PLANE = "node-role.kubernetes.io/control-plane"

@@ -1,0 +1,179 @@
+"""A drill's own nodes in a kind cluster: one that survives, where the load enters, and the doomed ones."""
+
+import ipaddress
+import random
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Protocol
+
+import psutil
+
+from spot_chaos.cloud.server import MetadataServer
+from spot_chaos.cluster import metadata_addresses
+from spot_chaos.cluster.api import Api, Json, is_ready
+from spot_chaos.cluster.images import copy_images, local_images
+from spot_chaos.cluster.labels import SPOT_TAINT
+from spot_chaos.cluster.locks import lock, try_lock
+from spot_chaos.cluster.node import KindNode
+from spot_chaos.cluster.route import Route
+from spot_chaos.cluster.taints import add_taint
+from spot_chaos.cluster.undo import Undo
+from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.evidence.kind_witness import KindWitness
+from spot_chaos.evidence.pods import PodWatch
+from spot_chaos.plan import Plan
+from spot_chaos.recorder import Recorder
+from spot_chaos.threads import for_each, together
+from spot_chaos.waiting import poll
+from spot_chaos.workload.alterations import Site
+from spot_chaos.workload.deploy import Deployer
+
+_TURN_S = 3600
+HEALTHY = " && ".join(f"curl --noproxy '*' -sf -m 2 127.0.0.1:{port}/healthz" for port in (10248, 10256))
+_BUSY_PERCENT = 80
+_AILMENTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+
+
+class KindCluster(Protocol):
+    folder: Path
+    route: Route
+
+    @property
+    def api(self) -> Api: ...
+
+    @property
+    def on_demand(self) -> list[KindNode]: ...
+
+    @property
+    def spot(self) -> list[KindNode]: ...
+
+
+class KindLease:
+    """Held through file locks, so drills in threads and in other processes take their turns alike."""
+
+    survivor: KindNode
+    doomed: list[KindNode]
+
+    def __init__(self, cluster: KindCluster, plan: Plan, recorder: Recorder) -> None:
+        self._cluster = cluster
+        self._locks = ExitStack()
+        self.new_images: dict[str, list[str]] = {}
+        if plan.scenario.nodes > len(cluster.spot):
+            raise BadInput(
+                f"the drill reclaims {plan.scenario.nodes} nodes, and the cluster has {len(cluster.spot)} spot nodes: "
+                f"run pytest with --spot-nodes {plan.scenario.nodes}"
+            )
+
+        def my_turn() -> bool:
+            recorder.waiter.check()
+            return self._try_to_take(plan)
+
+        with lock(cluster.folder / "queue.lock", seconds=_TURN_S, what="the drills ahead to start"):
+            poll(my_turn, seconds=_TURN_S, what="other drills to free their nodes")
+        self.undo = Undo(lambda: cluster.api, self._journal(self.survivor))
+
+    def _journal(self, survivor: KindNode) -> Path:
+        return self._cluster.folder / f"{survivor.name}.undo"
+
+    def _try_to_take(self, plan: Plan) -> bool:
+        cluster = self._cluster
+        spot = random.Random(plan.scenario.seed).sample(cluster.spot, len(cluster.spot))
+        spot.sort(key=self._last_leased)  # a node that was killed a moment ago is still booting
+        with ExitStack() as tried:
+            locks = {node: try_lock(self._lock_file(node)) for node in [*cluster.on_demand, *spot]}
+            free = {node: tried.enter_context(held) for node, held in locks.items() if held}
+            survivors = [node for node in cluster.on_demand if node in free]
+            doomed = [node for node in spot if node in free][: plan.scenario.nodes]
+            others_run = len(survivors) < len(cluster.on_demand)
+            if not survivors or len(doomed) < plan.scenario.nodes:
+                return False
+            if others_run and (plan.runs_alone or psutil.cpu_percent(0.3) > _BUSY_PERCENT):
+                return False
+            for node in survivors:  # what a killed run left
+                Undo(lambda: cluster.api, self._journal(node)).run()
+            self.survivor, self.doomed = survivors[0], doomed
+            taken = [*(survivors if plan.runs_alone else survivors[:1]), *doomed]
+            for node in free.keys() - taken:
+                free[node].close()
+            for node in doomed:
+                self._lock_file(node).with_suffix(".leased").touch()
+            self._locks = tried.pop_all()
+        return True
+
+    def _lock_file(self, node: KindNode) -> Path:
+        return self._cluster.folder / f"{node.name}.lock"
+
+    def _last_leased(self, node: KindNode) -> float:
+        stamp = self._lock_file(node).with_suffix(".leased")
+        return stamp.stat().st_mtime if stamp.exists() else 0.0
+
+    @property
+    def _nodes(self) -> list[KindNode]:
+        return [self.survivor, *self.doomed]
+
+    def equip(self, plan: Plan, recorder: Recorder) -> tuple[Site, MetadataServer]:
+        def boot(node: KindNode) -> None:
+            node.revive()
+            node.wait_for("ctr version", "containerd")
+
+        images: dict[str, str] = {}
+        together(lambda: images.update(local_images(plan.images)), lambda: for_each(self._nodes, boot))
+        listen_at, found_at = self._cluster.route.host_addresses(self.survivor)
+        metadata = MetadataServer(plan.scenario.cloud, host=listen_at, on_read=recorder.drill.emit)
+        described: dict[KindNode, Json] = {}
+
+        def connect(node: KindNode) -> None:
+            self._cluster.api  # noqa: B018 - waits for a cluster that is being created
+            redirect = metadata_addresses.redirect_script(found_at, metadata.port(node.name))
+            node.wait_for(HEALTHY, "the kubelet and kube-proxy", then=redirect)
+            described[node] = self._claim(node)
+
+        try:
+            together(
+                lambda: self.new_images.update(copy_images(images, self._nodes)),
+                lambda: for_each(self._nodes, connect),
+                self._wait_for_dns,
+            )
+        except BaseException:
+            metadata.close()
+            raise
+        site = Site(
+            doomed=[node.name for node in self.doomed],
+            survivor=self.survivor.name,
+            local_images=set(images),
+            capacity=described[self.survivor]["status"]["allocatable"],
+        )
+        return site, metadata
+
+    def _claim(self, node: KindNode) -> Json:
+        def schedulable() -> Json | None:
+            found = self._cluster.api.get(f"/api/v1/nodes/{node.name}") or {"spec": {}}
+            ailing = any(taint["key"] in _AILMENTS for taint in found["spec"].get("taints", []))
+            return found if is_ready(found) and not ailing else None
+
+        found = poll(schedulable, seconds=120, what=f"node {node.name} to be ready")
+        if node.address not in [address["address"] for address in found["status"]["addresses"]]:
+            raise Inconclusive(f"container {node.name} is not the node of that name in the cluster")
+        self.undo.will_change(found)
+        if node in self.doomed and SPOT_TAINT not in found["spec"].get("taints", []):
+            add_taint(self._cluster.api, node.name, SPOT_TAINT)
+        return found
+
+    def _wait_for_dns(self) -> None:
+        def serves() -> bool:
+            pods = self._cluster.api.items("/api/v1/namespaces/kube-system/pods", labelSelector="k8s-app=kube-dns")
+            return any(map(is_ready, pods))
+
+        poll(serves, seconds=120, what="the cluster's DNS", every=0.1)
+
+    def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> KindWitness:
+        return KindWitness(self._cluster.api, self._cluster.route, self._nodes, plan, recorder, pods, deployer)
+
+    def release(self) -> None:
+        """What fails here is tried again by the next drill that takes these nodes."""
+        with self._locks:
+            with suppress(Inconclusive):
+                self.undo.run()
+            with suppress(Inconclusive):
+                for node in sorted(self.doomed, key=lambda node: ipaddress.ip_address(node.address)):
+                    node.revive()

@@ -1,0 +1,76 @@
+"""A node of a kind cluster: a container, always named by its id, so that no other can be hit."""
+
+import time
+from dataclasses import dataclass
+
+import msgspec
+
+from spot_chaos.cluster.api import Json
+from spot_chaos.errors import Inconclusive
+from spot_chaos.shell import CommandFailed, run
+
+_AWAIT = """
+until eval "$2" >/dev/null 2>&1; do
+  ((SECONDS < $1)) || { echo "no answer within $1 s" >&2; exit 1; }
+  sleep 0.1
+done
+eval "$3"
+"""
+_BOOT_S = 180
+
+
+def container_ids(cluster: str) -> list[str]:
+    label = f"label=io.x-k8s.kind.cluster={cluster}"
+    return run("docker", "ps", "--all", "--quiet", "--no-trunc", "--filter", label).split()
+
+
+def inspect_containers(cluster: str) -> list[Json]:
+    ids = container_ids(cluster)
+    return msgspec.json.decode(run("docker", "container", "inspect", *ids), type=list[Json]) if ids else []
+
+
+@dataclass(frozen=True)
+class KindNode:
+    name: str
+    id: str
+    network: str
+    address: str
+    fixed_address: bool  # Docker gives out a chosen address only on a network with a configured subnet
+
+    def command(self, script: str, *arguments: str) -> list[str]:
+        return ["docker", "exec", "--interactive", self.id, "bash", "-ec", script, "bash", *arguments]
+
+    def run(self, script: str, *arguments: str, timeout: float = 60) -> str:
+        try:
+            return run(*self.command(script, *arguments), timeout=timeout)
+        except CommandFailed as error:
+            raise Inconclusive(f"node {self.name} failed: {error.stderr.strip() or error}") from None
+
+    def wait_for(self, check: str, what: str, *, then: str = "") -> None:
+        try:
+            self.run(_AWAIT, str(_BOOT_S), check, then, timeout=_BOOT_S + 30)
+        except Inconclusive as error:
+            raise Inconclusive(f"waited for {what} on {self.name}: {error}") from None
+
+    def freeze(self) -> float:
+        """The moment of death. A plain kill would let the kernel reset every connection, as no lost machine does."""
+        run("docker", "pause", self.id)
+        return time.time()
+
+    def destroy(self) -> None:
+        run("docker", "network", "disconnect", self.network, self.id)
+        run("docker", "kill", self.id)
+
+    def revive(self) -> None:
+        """From any step of its death, also one at which an earlier run was cut short."""
+        found = msgspec.json.decode(run("docker", "container", "inspect", self.id))[0]
+        connected = self.network in found["NetworkSettings"]["Networks"]
+        if found["State"]["Status"] == "running" and connected:
+            return
+        if found["State"]["Running"]:
+            run("docker", "kill", self.id)
+        if connected:
+            run("docker", "network", "disconnect", self.network, self.id)
+        address = ["--ip", self.address] if self.fixed_address else []
+        run("docker", "network", "connect", *address, self.network, self.id)
+        run("docker", "start", self.id)

@@ -1,0 +1,183 @@
+"""A kind cluster of our own: a kept one where it is fit for use, otherwise a new one, created in the background."""
+
+import secrets
+from concurrent.futures import Future
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Self
+
+import msgspec
+
+from spot_chaos.cluster.api import Api
+from spot_chaos.cluster.engine import Engine
+from spot_chaos.cluster.kind import Creation, pulled_node_image
+from spot_chaos.cluster.kind_config import Shape, settings_digest
+from spot_chaos.cluster.node import KindNode, inspect_containers
+from spot_chaos.cluster.registry import Entry, Record, Registry
+from spot_chaos.cluster.route import Route
+from spot_chaos.errors import Inconclusive
+from spot_chaos.interrupts import uninterrupted
+from spot_chaos.threads import background
+from spot_chaos.waiting import poll
+
+if TYPE_CHECKING:
+    from spot_chaos.cluster.protocols import Lease
+    from spot_chaos.plan import Plan
+    from spot_chaos.recorder import Recorder
+
+_Nodes = tuple[list[KindNode], list[KindNode]]
+
+
+class OwnedCluster:
+    """Its last user removes it, unless it is kept."""
+
+    _api: Future[Api]
+    _nodes: Future[_Nodes]
+
+    def __init__(self, shape: Shape, *, keep: bool = False, group: str | None = None) -> None:
+        self._engine = Engine.find()
+        self.route = Route.on(self._engine)
+        fingerprint = f"{pulled_node_image()} {settings_digest()} {self.route.through_loopback}"
+        self._on_close = ExitStack()
+        try:
+            with Registry(self._engine) as registry:
+                registry.sweep()
+                self._obtain(registry, Record(shape=shape, fingerprint=fingerprint, keep=keep, group=group))
+        except BaseException:
+            self.close()
+            raise
+
+    def _obtain(self, registry: Registry, wanted: Record) -> None:
+        for entry in registry.entries():
+            record = entry.record
+            if record and wanted.group and record.group == wanted.group:
+                return self._join(entry, record)
+            if not (record and entry.kept):
+                continue
+            big_enough = record.shape.holds(wanted.shape)
+            if not big_enough and not wanted.keep:
+                continue
+            if big_enough and record.fingerprint == wanted.fingerprint and self._take_up(entry, record):
+                return None
+            if entry.remove_if_unused():
+                wanted = msgspec.structs.replace(wanted, keep=True, shape=Shape(*map(max, record.shape, wanted.shape)))
+        return self._create(registry.add(f"spot-chaos-{secrets.token_hex(4)}", wanted), wanted)
+
+    def _use(self, entry: Entry) -> None:
+        self.name, self.folder = entry.name, entry.folder
+        self._on_close.callback(self._leave, entry, entry.use())
+
+    def _take_up(self, entry: Entry, record: Record) -> bool:
+        """Dead workers come back when they are leased. Anything worse, and the cluster is replaced."""
+        self._nodes = background(lambda: _find_nodes(entry, record.shape))
+        self._api = background(lambda: _connect(entry, seconds=3))
+        if self._nodes.exception() or self._api.exception():
+            return False
+        self._use(entry)
+        return True
+
+    def _join(self, entry: Entry, record: Record) -> None:
+        def connect() -> Api:
+            entry.creation_lock().close()
+            if not entry.created:
+                raise Inconclusive(f"another worker could not create cluster {entry.name}")
+            return _connect(entry, seconds=60)
+
+        def find_nodes() -> _Nodes:
+            self._api.result()
+            return _find_nodes(entry, record.shape)
+
+        self._use(entry)
+        self._api = background(connect)
+        self._nodes = background(find_nodes)
+
+    def _create(self, entry: Entry, record: Record) -> None:
+        def finish() -> Api:
+            with creating:
+                creation.wait()
+                api = _connect(entry, seconds=120)
+                entry.mark_created()
+            return api
+
+        def find_nodes() -> _Nodes:
+            creation.containers_started.result()
+            try:
+                return _find_nodes(entry, record.shape)
+            except Inconclusive:
+                creation.wait()
+                raise
+
+        with uninterrupted():
+            self._use(entry)
+            creating = self._on_close.enter_context(entry.creation_lock())
+            creation = Creation(self._engine, entry.folder, record.shape)
+            self._on_close.callback(creation.cancel)
+        self._api, self._nodes = background(finish), background(find_nodes)
+        background(Api.preload)
+
+    def _leave(self, entry: Entry, share: IO[bytes]) -> None:
+        with Registry(self._engine):
+            share.close()
+            if not entry.kept:
+                entry.remove_if_unused()
+
+    @property
+    def api(self) -> Api:
+        return self._api.result()
+
+    @property
+    def kubeconfig(self) -> Path:
+        self._api.result()
+        return self.folder / "kubeconfig"
+
+    @property
+    def on_demand(self) -> list[KindNode]:
+        return self._nodes.result()[0]
+
+    @property
+    def spot(self) -> list[KindNode]:
+        return self._nodes.result()[1]
+
+    def lease(self, plan: "Plan", recorder: "Recorder") -> "Lease":
+        from spot_chaos.cluster.lease import KindLease
+
+        return KindLease(self, plan, recorder)
+
+    def close(self) -> None:
+        with uninterrupted(), self._on_close:
+            if hasattr(self, "_api") and self._api.done() and not self._api.exception():
+                self.api.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _find_nodes(entry: Entry, shape: Shape) -> _Nodes:
+    """kind names the nodes in the order of its configuration. Their addresses are noted while they all have one."""
+    containers = {found["Name"].lstrip("/"): found for found in inspect_containers(entry.name)}
+    workers = [f"worker{number if number > 1 else ''}" for number in range(1, sum(shape))]
+    names = [f"{entry.name}-{suffix}" for suffix in ["control-plane", *workers]]
+    if set(names) != set(containers):
+        raise Inconclusive(f"cluster {entry.name} lacks some of its nodes")
+    noted = entry.folder / "addresses.json"
+    if not noted.exists():
+        found = {name: containers[name]["NetworkSettings"]["Networks"][entry.name]["IPAddress"] for name in names}
+        noted.write_bytes(msgspec.json.encode(found))
+    addresses = msgspec.json.decode(noted.read_bytes())
+    nodes = [KindNode(name, containers[name]["Id"], entry.name, addresses[name], True) for name in names]
+    return nodes[: shape.on_demand], nodes[shape.on_demand :]
+
+
+def _connect(entry: Entry, *, seconds: float) -> Api:
+    api = Api(entry.folder / "kubeconfig")
+
+    def answers() -> bool:
+        with suppress(Inconclusive):
+            return bool(api.open("GET", "/readyz", timeout=10))
+        return False
+
+    poll(answers, seconds=seconds, what=f"the API server of cluster {entry.name}")
+    return api

@@ -1,0 +1,134 @@
+"""Somebody else's cluster. Only nodes that opt in by label are touched, and each change is undone."""
+
+import hashlib
+import random
+import shlex
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from spot_chaos.cloud.server import MetadataServer
+from spot_chaos.cluster.api import Api, Json, is_ready
+from spot_chaos.cluster.engine import cache_folder
+from spot_chaos.cluster.labels import CAPACITY, CONTROL_PLANE, RECLAIMABLE, SPOT_TAINT
+from spot_chaos.cluster.locks import lock
+from spot_chaos.cluster.taints import add_taint
+from spot_chaos.cluster.undo import Undo
+from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.evidence.api_witness import ApiWitness
+from spot_chaos.evidence.pods import PodWatch
+from spot_chaos.plan import Plan
+from spot_chaos.recorder import Recorder
+from spot_chaos.shell import run
+from spot_chaos.workload.alterations import Site
+from spot_chaos.workload.deploy import Deployer
+
+_COMMAND_S = 300
+
+
+def _words(command: str, what: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise BadInput(f"the {what} command: {error}") from None
+    if command and "{node}" not in command:
+        raise BadInput(f"the {what} command must hold {{node}}, which stands for the node's name")
+    return words
+
+
+class StagingCluster:
+    def __init__(self, kubeconfig: Path, *, context: str, url: str, kill_command: str, restore_command: str) -> None:
+        if not (context and kill_command):
+            raise BadInput("a staging cluster's context and kill command cannot be empty")
+        address = urlsplit(url)
+        if address.scheme not in ("http", "https") or not address.hostname or address.path.strip("/") or address.query:
+            raise BadInput(
+                "the URL is a scheme, a host and a port, such as https://staging.test; --path gives the rest"
+            )
+        self.url = url.rstrip("/")
+        self.kill_command, self.restore_command = _words(kill_command, "kill"), _words(restore_command, "restore")
+        self.kubeconfig = kubeconfig
+        self.api = Api(kubeconfig, context)
+        self.folder = cache_folder() / "staging" / hashlib.sha256(self.api.server.encode()).hexdigest()[:16]
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def lease(self, plan: Plan, recorder: Recorder) -> "StagingLease":
+        return StagingLease(self, plan)
+
+    def close(self) -> None:
+        self.api.close()
+
+
+class StagingNode:
+    def __init__(self, cluster: StagingCluster, found: Json) -> None:
+        self._cluster, self.found = cluster, found
+        self.name: str = found["metadata"]["name"]
+        self._killed = False
+
+    def _run(self, command: list[str]) -> None:
+        run(*(word.replace("{node}", self.name) for word in command), timeout=_COMMAND_S)
+
+    def freeze(self) -> float:
+        """The kill counts from the start of its command, so a slow one cannot lengthen the window."""
+        now = self._cluster.api.get(f"/api/v1/nodes/{self.name}")
+        if not now or now["metadata"]["uid"] != self.found["metadata"]["uid"] or not _opts_in(now):
+            raise Inconclusive(f"node {self.name} was not killed: it no longer carries {RECLAIMABLE}=true")
+        return time.time()
+
+    def destroy(self) -> None:
+        self._killed = True
+        self._run(self._cluster.kill_command)
+
+    def restore(self) -> None:
+        if self._killed and self._cluster.restore_command:
+            self._run(self._cluster.restore_command)
+
+
+def _opts_in(node: Json) -> bool:
+    labels = node["metadata"].get("labels", {})
+    return labels.get(RECLAIMABLE) == "true" and CONTROL_PLANE not in labels
+
+
+class StagingLease:
+    """Drills from one machine take turns, since they share the URL. The taint keeps other machines' off the nodes."""
+
+    def __init__(self, cluster: StagingCluster, plan: Plan) -> None:
+        if plan.scenario.handler == "none" and not plan.scenario.no_notice:
+            raise BadInput("a staging cluster's nodes cannot reach the fake metadata server: use the built-in handler")
+        self._cluster = cluster
+        self._turn = lock(cluster.folder / "turn.lock", seconds=3600, what="another drill on this cluster")
+        self.undo = Undo(lambda: cluster.api, cluster.folder / "undo")
+        self.doomed: list[StagingNode] = []
+
+    def equip(self, plan: Plan, recorder: Recorder) -> tuple[Site, MetadataServer]:
+        api, wanted = self._cluster.api, plan.scenario.nodes
+        self.undo.run()  # what a killed run left
+        free = [
+            node
+            for node in api.items("/api/v1/nodes")
+            if _opts_in(node) and is_ready(node) and not node["spec"].get("unschedulable")
+            if not any(taint["key"] == CAPACITY for taint in node["spec"].get("taints", []))
+        ]
+        if len(free) < wanted:
+            raise BadInput(
+                f"the drill needs {wanted} ready, unclaimed worker nodes that opt in, and there are {len(free)}. "
+                f"To let one be killed: kubectl label node NAME {RECLAIMABLE}=true"
+            )
+        for node in random.Random(plan.scenario.seed).sample(free, wanted):
+            self.undo.will_change(node)
+            self.doomed.append(StagingNode(self._cluster, node))
+            add_taint(api, self.doomed[-1].name, SPOT_TAINT)
+        return Site([node.name for node in self.doomed]), MetadataServer(
+            plan.scenario.cloud, on_read=recorder.drill.emit
+        )
+
+    def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> ApiWitness:
+        return ApiWitness(self._cluster.api, self._cluster.url, recorder, pods)
+
+    def release(self) -> None:
+        with self._turn:
+            try:
+                self.undo.run()
+            finally:
+                for node in self.doomed:
+                    node.restore()

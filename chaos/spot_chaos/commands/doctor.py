@@ -1,0 +1,21 @@
+"""`spot-chaos doctor`"""
+
+import sys
+
+import click
+
+from spot_chaos.errors import BadInput
+
+
+@click.command()
+def doctor() -> None:
+    """Check this machine, and print the remedies. It applies none."""
+    from spot_chaos.cluster.checkup import check_machine
+
+    failed = False
+    for check in check_machine():
+        click.echo(f"{check.state:<8}{check.subject}: {check.finding}")
+        if check.state != "ok":
+            click.echo(f"{'':<8}{check.remedy}")
+        failed |= check.state == "problem"
+    sys.exit(BadInput.exit_code if failed else 0)

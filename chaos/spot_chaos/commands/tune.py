@@ -1,0 +1,49 @@
+"""`spot-chaos tune`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from spot_chaos import options
+from spot_chaos.commands.flags import out_flag, scenario_flags
+
+
+@click.command()
+@click.argument("manifests", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True))
+@scenario_flags(*options.ALL)
+@click.option(
+    "--runs", type=click.IntRange(1, 100), default=1, metavar="N", help="Measure N times, and take the worst."
+)
+@out_flag
+def tune(manifests: tuple[Path, ...], runs: int, out: Path, **flags: object) -> None:
+    """Propose grace and preStop from measurements, and prove them with a drill.
+
+    Standard output gets the patch and nothing else. Your files are never edited.
+    """
+    from contextlib import closing, redirect_stdout
+
+    import yaml
+
+    from spot_chaos.cluster.choice import open_cluster
+    from spot_chaos.drill import Drill
+    from spot_chaos.interrupts import sigterm_interrupts
+    from spot_chaos.report.live import LiveView
+    from spot_chaos.report.terminal import show
+    from spot_chaos.scenario import Scenario
+    from spot_chaos.tuning import Tuner
+
+    scenario = Scenario.of({"manifests": manifests, **options.given(flags)})
+    tuner = Tuner(scenario, runs=runs)
+    with (
+        sigterm_interrupts(),
+        closing(open_cluster({}, jobs=1, nodes=scenario.nodes, keep=False)) as cluster,
+        LiveView(sys.stderr) as view,
+    ):
+        tuning = tuner.tune(lambda name, plan: Drill(plan, out / name, view.listener(name)).run(cluster))
+    with redirect_stdout(sys.stderr):
+        show(tuning.last)
+        click.echo(f"\n{tuning.advice}")
+    if tuning.patch is None:
+        sys.exit(tuning.last.exit_code or 1)
+    click.echo(yaml.safe_dump(tuning.patch, sort_keys=False), nl=False)

@@ -1,0 +1,137 @@
+"""What a test sees: `spot`, its deployments and their results. Options are the scenario file's keys."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from spot_chaos import options as flags
+from spot_chaos.cloud.server import MetadataServer
+from spot_chaos.cluster.metadata_addresses import ENDPOINT
+from spot_chaos.cluster.protocols import Cluster
+from spot_chaos.drill import Drill
+from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.judge.result import Result
+from spot_chaos.plan import Plan
+from spot_chaos.report.live import LiveView
+from spot_chaos.report.terminal import plain_text
+from spot_chaos.scenario import Scenario
+
+
+class DrillResult:
+    """The judge's result, and the folder with the history and the reports."""
+
+    def __init__(self, result: Result, folder: Path) -> None:
+        self.report, self.folder = result, folder
+        self.verdict, self.findings = result.verdict, result.findings
+        self.pods, self.requests = result.pods, result.requests
+
+    def assert_drained(self) -> None:
+        """Check the whole verdict: AssertionError for a fail, Inconclusive for a drill that proves nothing."""
+        __tracebackhide__ = True
+        if self.report.exit_code:
+            raise (AssertionError if self.verdict == "fail" else Inconclusive)(str(self))
+
+    def __str__(self) -> str:
+        return f"{plain_text(self.report)}\nReport: {self.folder / 'report.html'}"
+
+    def __repr__(self) -> str:
+        return f"<DrillResult {self.verdict}: {', '.join(finding.kind for finding in self.findings) or 'no findings'}>"
+
+
+class App:
+    """A deployment whose pods are all ready. It can be reclaimed once."""
+
+    metadata_url = ENDPOINT
+
+    def __init__(self, drill: Drill, overrides: Mapping[str, object]) -> None:
+        self._drill, self._overrides = drill, overrides
+        self.namespace = drill.plan.namespace
+        self.doomed_nodes = [node.name for node in drill.stage.doomed]
+
+    @property
+    def metadata(self) -> MetadataServer:
+        """The server that the pods reach at `metadata_url`."""
+        return self._drill.stage.metadata
+
+    @property
+    def pods(self) -> dict[str, str | None]:
+        """The node of each of the workload's pods."""
+        return {pod.key: pod.node for pod in self._drill.stage.serving_pods()}
+
+    @contextmanager
+    def load(self, **options: object) -> Iterator[None]:
+        """Send load until the reclaim is judged, or the block ends."""
+        __tracebackhide__ = True
+        self._drill.start_load(self._settled("load", options, flags.LOAD))
+        try:
+            yield
+        finally:
+            self._drill.close()
+
+    def _reclaim(self, options: Mapping[str, object]) -> DrillResult:
+        __tracebackhide__ = True
+        later = tuple(option for option in (*flags.RECLAIM, *flags.VERDICT) if option.name != "control")
+        return DrillResult(self._drill.reclaim(self._settled("reclaim", options, later)), self._drill.out)
+
+    def _settled(self, step: str, options: Mapping[str, object], taken: tuple[flags.Option, ...]) -> dict[str, object]:
+        __tracebackhide__ = True
+        if too_late := (options.keys() & Scenario.model_fields) - {option.name for option in taken}:
+            raise BadInput(f"{step}() does not take {min(too_late)}: give it to deploy()")
+        return {**options, **self._overrides}
+
+
+class Spot:
+    """`overrides` are pytest's --spot- options, which outrank a test's own, as the command line's outrank a file's."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        view: LiveView,
+        *,
+        folder: Path,
+        overrides: Mapping[str, object],
+        on_result: Callable[[DrillResult], None],
+    ) -> None:
+        self._cluster, self._view, self._folder = cluster, view, folder
+        self._overrides, self._on_result = overrides, on_result
+        self._drills: list[Drill] = []
+
+    def deploy(self, *manifests: str | os.PathLike[str], **options: object) -> App:
+        """Returns once every pod is ready. Takes any option, also those of the load and the reclaim."""
+        __tracebackhide__ = True
+        drill = self._new_drill(Scenario.of({"name": self._folder.name, "manifests": manifests, **options}))
+        try:
+            drill.deploy(self._cluster)
+        except BaseException:
+            drill.close()
+            raise
+        return App(drill, self._overrides)
+
+    def reclaim(self, app: App, **options: object) -> DrillResult:
+        """Give the notice, kill the node, and block until the drill is judged."""
+        __tracebackhide__ = True
+        return self._reported(app._reclaim(options))
+
+    def run(self, scenario: Scenario) -> DrillResult:
+        """A whole drill of a scenario file."""
+        __tracebackhide__ = True
+        drill = self._new_drill(scenario)
+        return self._reported(DrillResult(drill.run(self._cluster), drill.out))
+
+    def close(self) -> None:
+        for drill in self._drills:
+            drill.close()
+
+    def _new_drill(self, scenario: Scenario) -> Drill:
+        __tracebackhide__ = True
+        if not all(drill.concluded for drill in self._drills):
+            raise BadInput("reclaim the earlier deployment first; one deploy() takes several manifests")
+        name = self._folder.name + (f"-{len(self._drills) + 1}" if self._drills else "")
+        plan = Plan.of(scenario.changed(self._overrides))
+        self._drills.append(Drill(plan, self._folder.with_name(name), self._view.listener(scenario.name)))
+        return self._drills[-1]
+
+    def _reported(self, result: DrillResult) -> DrillResult:
+        self._on_result(result)
+        return result

@@ -1,0 +1,78 @@
+"""A scenario with its manifests read and checked: all that can be refused before there is a cluster."""
+
+import secrets
+from dataclasses import dataclass
+
+from spot_chaos.errors import BadInput
+from spot_chaos.facts import Workload
+from spot_chaos.judge.kinds import check_waivers
+from spot_chaos.scenario import Scenario
+from spot_chaos.workload.describe import describe
+from spot_chaos.workload.manifests import Manifest, read_manifests
+from spot_chaos.workload.pod_specs import containers_of, pod_template
+from spot_chaos.workload.target import Target, check_runnable, find_target, replaced_images
+
+# Kinds that are safe to run beside another drill's, each in its own namespace.
+_NAMESPACED = {
+    *("ConfigMap", "CronJob", "DaemonSet", "Deployment", "HorizontalPodAutoscaler", "Ingress", "Job", "LimitRange"),
+    *("NetworkPolicy", "PersistentVolumeClaim", "Pod", "PodDisruptionBudget", "ResourceQuota", "Role", "RoleBinding"),
+    *("Secret", "Service", "ServiceAccount", "StatefulSet"),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    id: str  # also the name of the drill's fresh namespace
+    scenario: Scenario
+    manifests: list[Manifest]
+    target: Target
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Plan":
+        if not scenario.manifests:
+            raise BadInput(f"drill {scenario.name} names no manifests")
+        check_waivers(scenario)
+        identity = f"spot-chaos-{secrets.token_hex(4)}"
+        manifests = read_manifests(scenario.manifests, values=scenario.values, namespace=identity)
+        target = find_target(manifests, scenario)
+        check_runnable(manifests, target, scenario)
+        plan = cls(identity, scenario, manifests, target)
+        plan._check_against_workload()
+        return plan
+
+    def _check_against_workload(self) -> None:
+        workload = self.workload
+        names = [container.name for container in workload.containers]
+        patterns = [*self.scenario.marker, *self.scenario.failure_line]
+        if unknown := {each.container for each in patterns if each.container} - set(names):
+            raise BadInput(f"{workload.name} has no container {min(unknown)!r}: choose from {', '.join(names)}")
+        if (self.scenario.doomed_pods or 0) > workload.replicas:
+            raise BadInput(f"doomed_pods is {self.scenario.doomed_pods}, but {workload.name} has {workload.replicas}")
+
+    @property
+    def workload(self) -> Workload:
+        return describe(self.target.workload, self.target.container, self.manifests)
+
+    @property
+    def namespace(self) -> str:
+        """The workload's. Objects that name none join it."""
+        service = self.target.service
+        return self.target.workload.namespace or (service and service.namespace) or self.id
+
+    @property
+    def runs_alone(self) -> bool:
+        return any(each.kind not in _NAMESPACED or each.namespace not in (None, self.id) for each in self.manifests)
+
+    @property
+    def swapped_images(self) -> dict[str, str]:
+        """By container of the workload."""
+        return replaced_images(self.target, self.scenario)
+
+    @property
+    def images(self) -> set[str]:
+        images = set()
+        for manifest in self.manifests:
+            swapped = self.swapped_images if manifest is self.target.workload else {}
+            for container in containers_of(pod_template(manifest.body)):
+                images.add(swapped.get(container["name"]) or container.get("image", ""))
+        return images - {""}

@@ -1,0 +1,99 @@
+"""The disruptions: each doomed node's notice, window and death, and the rolling update that they are compared with."""
+
+import itertools
+import random
+import time
+from datetime import UTC, datetime
+
+from spot_chaos.cloud.catalog import timing
+from spot_chaos.cloud.handler import Handler
+from spot_chaos.cluster.protocols import Node
+from spot_chaos.events import NodeKill, Notice
+from spot_chaos.evidence.pods import TrackedPod
+from spot_chaos.phases import Phases
+from spot_chaos.recorder import Recorder
+from spot_chaos.scenario import Scenario
+from spot_chaos.stage import Stage
+
+
+def notice_offsets(scenario: Scenario) -> list[float]:
+    chance = random.Random(scenario.seed)
+    gaps = [scenario.stagger + chance.uniform(0, scenario.jitter) for _ in range(scenario.nodes - 1)]
+    return list(itertools.accumulate(gaps, initial=0.0))
+
+
+class Reclaim:
+    def __init__(self, stage: Stage, scenario: Scenario, recorder: Recorder, phases: Phases) -> None:
+        self._stage, self._scenario, self._recorder, self._phases = stage, scenario, recorder, phases
+        self._waiter = recorder.waiter
+        self._over = itertools.count(1)
+        self.took_running_pods = False
+
+    def run(self) -> None:
+        self._phases.enter("reclaiming", overhead=False)
+        self._stage.placement.delay_s = self._scenario.replacement_delay
+        began = time.time()
+        reclaims = [
+            self._recorder.spawn(lambda node=node, offset=offset: self._reclaim(node, began + offset))  # type: ignore[misc]
+            for node, offset in zip(self._stage.doomed, notice_offsets(self._scenario), strict=True)
+        ]
+        for reclaim in reclaims:
+            reclaim.result()
+        self._waiter.check()
+
+    def _reclaim(self, node: Node, moment: float) -> None:
+        stage, scenario = self._stage, self._scenario
+        self._waiter.sleep_until(moment)
+        pods = [pod for pod in stage.pods.of_workload() if pod.node == node.name and not pod.ended]
+        handler = Handler(stage.api, self._recorder, scenario, node.name, stage.pods.key)
+        deadline = self._give_notice(node.name, handler)
+        early = not scenario.full_window and self._all_over(pods, deadline)
+        if not early:
+            self._waiter.sleep_until(deadline)
+        stage.witness.expect_death(node.name)
+        frozen_at = node.freeze()
+        handler.stop()
+        self._recorder.drill.emit(NodeKill(t=frozen_at, node=node.name, early=early))
+        self.took_running_pods |= not all(pod.ended for pod in pods)
+        if next(self._over) == scenario.nodes:
+            self._phases.enter("killing the node")
+        node.destroy()
+
+    def _give_notice(self, node: str, handler: Handler) -> float:
+        now = time.time()
+        if self._scenario.no_notice:
+            self._recorder.drill.emit(Notice(t=now, node=node, deadline=now, published=False))
+            return now
+        window_s, _ = timing(self._scenario)
+        deadline = self._stage.metadata.notice(node, window=window_s)
+        self._recorder.drill.emit(Notice(t=now, node=node, deadline=deadline))
+        if self._scenario.handler == "builtin":
+            self._recorder.spawn(lambda: handler.run(self._stage.metadata.url(node)))
+        return deadline
+
+    def _all_over(self, pods: list[TrackedPod], deadline: float) -> bool:
+        """Whether, before the deadline, waiting any longer would change nothing."""
+        stage, keys = self._stage, {pod.key for pod in pods}
+
+        def ended() -> bool:
+            return all(pod.ended for pod in pods) and keys.isdisjoint(stage.endpoints.routes.ready)
+
+        if not self._waiter.within(deadline - time.time(), ended):
+            return False
+        stage.witness.wait_exits_seen(pods, deadline)
+        return stage.witness.wait_routed(keys, deadline) and time.time() < deadline
+
+
+def roll(stage: Stage, recorder: Recorder, seconds: float) -> list[str]:
+    """Replace every pod, as `kubectl rollout restart` does. The new ones take the seats on the doomed nodes."""
+    old = stage.serving_pods()
+    stage.placement.doom_next(stage.doomed_pods)
+    workload = stage.plan.target.workload
+    path = f"/apis/apps/v1/namespaces/{stage.plan.namespace}/{workload.kind.lower()}s/{workload.name}"
+    restarted = {"kubectl.kubernetes.io/restartedAt": datetime.now(UTC).isoformat()}
+    stage.api.merge(path, {"spec": {"template": {"metadata": {"annotations": restarted}}}})
+    for pod in old:
+        recorder.waiter.until(lambda pod=pod: pod.ended, seconds=seconds, what=f"the rolling update to end {pod.key}")  # type: ignore[misc]
+    stage.readiness.wait(seconds)
+    stage.witness.wait_routed({pod.key for pod in old}, time.time() + seconds)
+    return [pod.key for pod in old]

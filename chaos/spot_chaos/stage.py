@@ -1,0 +1,76 @@
+"""A workload deployed on leased nodes, with all that watches it."""
+
+import socket
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+from spot_chaos.cluster.protocols import Cluster, Lease
+from spot_chaos.errors import Inconclusive
+from spot_chaos.events import Deployed
+from spot_chaos.evidence.endpoints import EndpointWatch
+from spot_chaos.evidence.pods import PodWatch, TrackedPod
+from spot_chaos.evidence.watchdog import Watchdog
+from spot_chaos.phases import Phases
+from spot_chaos.plan import Plan
+from spot_chaos.recorder import Recorder
+from spot_chaos.workload.alterations import Altered
+from spot_chaos.workload.deploy import Deployer
+from spot_chaos.workload.placement import Placement
+from spot_chaos.workload.readiness import Readiness
+
+
+class Stage:
+    """Once built, every pod is ready. `watchers` receives what must be stopped before the history is closed."""
+
+    def __init__(
+        self, cluster: Cluster, lease: Lease, plan: Plan, recorder: Recorder, phases: Phases, watchers: ExitStack
+    ) -> None:
+        self.plan, self.doomed = plan, lease.doomed
+        site, self.metadata = lease.equip(plan, recorder)
+        watchers.callback(self.metadata.close)
+        address = urlsplit(self.metadata.url(site.doomed[0]))
+        self._metadata_address = address.hostname, address.port or 80
+        self.api = api = cluster.api
+
+        phases.enter("deploying")
+        altered, deployer = Altered(plan, site), Deployer(api, lease.undo, plan)
+        deployer.create_namespaces(altered.objects)
+        self.pods = PodWatch(api, plan, recorder, site.doomed)
+        watchers.callback(self.pods.stop)
+        self.endpoints = EndpointWatch(api, plan, recorder, self.pods)
+        watchers.callback(self.endpoints.stop)
+        self.witness = lease.witness(plan, recorder, self.pods, deployer)
+        watchers.callback(self.witness.close)
+        watchers.callback(Watchdog(recorder, self.witness.check, self._check_metadata).stop)
+
+        self.placement = Placement(api, site, recorder)
+        self.pods.subscribers.append(lambda pod: self.placement.consider(pod.body))
+        self.placement.doom_next(0 if plan.scenario.control else self.doomed_pods)
+        deployer.create_objects(altered.objects)
+        recorder.drill.emit(
+            Deployed(
+                workload=plan.workload,
+                namespace=plan.namespace,
+                alterations=altered.notes + deployer.notes,
+                attribution=self.witness.attribution,
+                signals_seen=self.witness.signals_seen,
+            )
+        )
+
+        phases.enter("starting the pods", overhead=False)
+        self.readiness = Readiness(api, recorder, self.pods, deployer.created, nodes=len(site.doomed) + 1)
+        self.readiness.wait(plan.scenario.ready_timeout)
+
+    @property
+    def doomed_pods(self) -> int:
+        scenario = self.plan.scenario
+        return scenario.nodes if scenario.doomed_pods is None else scenario.doomed_pods
+
+    def serving_pods(self) -> list[TrackedPod]:
+        return [pod for pod in self.pods.living() if pod.of_workload]
+
+    def _check_metadata(self) -> None:
+        try:
+            socket.create_connection(self._metadata_address, timeout=10).close()
+        except OSError as error:
+            raise Inconclusive(f"the metadata server stopped answering: {error}") from None

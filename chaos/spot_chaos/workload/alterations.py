@@ -1,0 +1,175 @@
+"""What must change for manifests to run in a drill. Grace periods, hooks, commands and probes never do."""
+
+import copy
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from spot_chaos.cloud.catalog import CLOUDS
+from spot_chaos.cluster import labels
+from spot_chaos.cluster.api import Json
+from spot_chaos.cluster.metadata_addresses import ENDPOINT
+from spot_chaos.plan import Plan
+from spot_chaos.workload.pod_specs import containers_of, pod_template
+
+ADDED_SERVICE = "spot-chaos-workload"
+_GC_LOG = "-Xlog:gc,gc+phases:stdout:utctime,uptime,level,tags"
+_PLACEMENT_RULES = ("nodeName", "nodeSelector", "affinity", "topologySpreadConstraints")
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a drill runs. A staging cluster has no one survivor, and its pods keep their placement rules."""
+
+    doomed: list[str]
+    survivor: str | None = None
+    local_images: set[str] = field(default_factory=set)
+    capacity: dict[str, str] = field(default_factory=dict)
+
+
+def confine(spec: Json, alternatives: list[list[Json]]) -> Json:
+    """The pod's affinity, further limited to nodes whose fields meet one of these lists of requirements."""
+    affinity: Json = copy.deepcopy(spec.get("affinity") or {})
+    required = affinity.setdefault("nodeAffinity", {}).setdefault("requiredDuringSchedulingIgnoredDuringExecution", {})
+    required["nodeSelectorTerms"] = [
+        {**term, "matchFields": [*term.get("matchFields", []), *fields]}
+        for term in required.get("nodeSelectorTerms") or [{}]
+        for fields in alternatives
+    ]
+    return affinity
+
+
+def on_node(name: str) -> list[Json]:
+    return [{"key": "metadata.name", "operator": "In", "values": [name]}]
+
+
+def out_of_harm(site: Site) -> list[Json]:
+    if site.survivor:
+        return on_node(site.survivor)
+    return [{"key": "metadata.name", "operator": "NotIn", "values": [name]} for name in site.doomed]
+
+
+class Altered:
+    """Copies of the plan's objects, ready to create, and a note of each alteration for the report."""
+
+    def __init__(self, plan: Plan, site: Site) -> None:
+        self._plan, self._site = plan, site
+        self.notes: list[str] = []
+        self.objects: list[Json] = []
+        self._note(f"objects that name no namespace went into {plan.namespace}")
+        self._note("pods were labelled, and placed on the drill's nodes")
+        for manifest in plan.manifests:
+            self._add(copy.deepcopy(manifest.body), is_workload=manifest is plan.target.workload)
+        if plan.target.service is None and plan.target.target_port:
+            self._add_service(plan.target.target_port)
+        for resource, room in site.capacity.items():
+            if resource in ("cpu", "memory"):
+                self._fit_requests(resource, room)
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def _add(self, body: Json, *, is_workload: bool) -> None:
+        title = f"{body['kind']}/{body['metadata']['name']}"
+        if self._site.survivor and body["kind"] == "NetworkPolicy":
+            self._note(f"{title} was left out, because the load comes from outside the cluster")
+            return
+        for exported in ("resourceVersion", "uid", "ownerReferences", "managedFields"):
+            body["metadata"].pop(exported, None)
+        _child(body["metadata"], "labels")[labels.DRILL] = self._plan.id
+        if self._site.survivor and body["kind"] == "Service":
+            self._keep_inside(title, _child(body, "spec"))
+        if template := pod_template(body):
+            if is_workload:
+                self._alter_workload(body, template)
+            _child(_child(template, "metadata"), "labels")[labels.DRILL] = self._plan.id
+            self._place(title, body["kind"], template["spec"], is_workload)
+            if self._site.survivor:
+                self._fit_for_kind(template)
+        self.objects.append(body)
+
+    def _keep_inside(self, title: str, spec: Json) -> None:
+        if spec.get("type") in ("NodePort", "LoadBalancer"):
+            self._note(f"{title} became a ClusterIP Service")
+            spec["type"] = "ClusterIP"
+            for key in [key for key in spec if "oadBalancer" in key or key.startswith(("external", "healthCheck"))]:
+                del spec[key]
+            for port in spec.get("ports") or []:
+                port.pop("nodePort", None)
+
+    def _alter_workload(self, body: Json, template: Json) -> None:
+        if body["spec"].get("replicas", 1) != (replicas := self._plan.workload.replicas):
+            self._note(f"the workload started with its autoscaler's {replicas} replicas")
+            body["spec"]["replicas"] = replicas
+        _child(_child(template, "metadata"), "labels")[labels.WORKLOAD] = "true"
+        for container in containers_of(template):
+            if image := self._plan.swapped_images.get(container["name"]):
+                self._note(f"container {container['name']} ran {image} in place of {container.get('image')}")
+                container["image"] = image
+            if self._plan.scenario.gc_log and container["name"] == self._plan.target.container:
+                # JAVA_TOOL_OPTIONS is often set by the image or a ConfigMap, where it cannot be appended to.
+                self._note("the JVM's GC log was turned on, through _JAVA_OPTIONS")
+                variables = container.get("env") or []
+                earlier = "$(_JAVA_OPTIONS) " if any(each["name"] == "_JAVA_OPTIONS" for each in variables) else ""
+                container["env"] = [*variables, {"name": "_JAVA_OPTIONS", "value": earlier + _GC_LOG}]
+
+    def _place(self, title: str, kind: str, spec: Json, is_workload: bool) -> None:
+        if self._site.survivor and (dropped := [rule for rule in _PLACEMENT_RULES if spec.pop(rule, None)]):
+            self._note(f"{title} lost its {' and '.join(dropped)}")
+        tolerated = [labels.CAPACITY, labels.CONTROL_PLANE] if self._site.survivor else [labels.CAPACITY]
+        spec["tolerations"] = [
+            *(spec.get("tolerations") or []),
+            *({"key": key, "operator": "Exists"} for key in tolerated),
+        ]
+        if is_workload:
+            spec["schedulingGates"] = [*(spec.get("schedulingGates") or []), {"name": labels.PLACEMENT_GATE}]
+        else:
+            doomed = [on_node(name) for name in self._site.doomed if kind == "DaemonSet"]
+            spec["affinity"] = confine(spec, [out_of_harm(self._site), *doomed])
+
+    def _fit_for_kind(self, template: Json) -> None:
+        for hostname, address in CLOUDS[self._plan.scenario.cloud].hostnames.items():
+            self._note(f"{hostname} became a host alias of {address}")
+            aliases = template["spec"].get("hostAliases") or []
+            template["spec"]["hostAliases"] = [*aliases, {"ip": address, "hostnames": [hostname]}]
+        self._note(f"containers got SPOT_CHAOS_METADATA_URL={ENDPOINT}")
+        for container in containers_of(template):
+            container["env"] = [{"name": "SPOT_CHAOS_METADATA_URL", "value": ENDPOINT}, *(container.get("env") or [])]
+            if container.get("image") in self._site.local_images:
+                self._note(f"{container['image']} was copied from the local engine, and never pulled")
+                container["imagePullPolicy"] = "Never"
+
+    def _add_service(self, port: int) -> None:
+        self._note(f"a Service for port {port} was added")
+        selector = {labels.DRILL: self._plan.id, labels.WORKLOAD: "true"}
+        spec = {"selector": selector, "ports": [{"port": port}]}
+        self._add(
+            {"apiVersion": "v1", "kind": "Service", "metadata": {"name": ADDED_SERVICE}, "spec": spec},
+            is_workload=False,
+        )
+
+    def _fit_requests(self, resource: str, room: str) -> None:
+        """One node must hold every pod and a replacement, beside the control plane. Limits stay as they are."""
+        from kubernetes.utils import parse_quantity
+
+        asked, total = [], Decimal(0)
+        for body in self.objects:
+            for container in containers_of(pod_template(body)):
+                resources = container.get("resources") or {}
+                if amount := {**(resources.get("limits") or {}), **(resources.get("requests") or {})}.get(resource):
+                    try:
+                        total += parse_quantity(amount) * (int(body["spec"].get("replicas") or 1) + 1)
+                    except ValueError:
+                        return  # the API server names the bad value
+                    asked.append(resources)
+        if total > parse_quantity(room) / 2:
+            self._note(f"{resource} requests were set to 0, because one node has only {room}")
+            for resources in asked:
+                _child(resources, "requests")[resource] = "0"
+
+
+def _child(parent: Json, key: str) -> Json:
+    """YAML gives None for a key with nothing under it."""
+    child: Json = parent.get(key) or {}
+    parent[key] = child
+    return child

@@ -1,0 +1,72 @@
+"""The load's way in: a NodePort Service of the drill's own, whose endpoints follow the user's after the routing lag.
+
+Routing on a kind cluster is quicker than on a large one, so without the lag a missing preStop would lose requests only
+now and then.
+"""
+
+import time
+from collections import deque
+
+from spot_chaos.cluster.api import Api, Json
+from spot_chaos.cluster.labels import DRILL
+from spot_chaos.events import Endpoints
+from spot_chaos.evidence.endpoints import EndpointWatch, Routes
+from spot_chaos.plan import Plan
+from spot_chaos.recorder import Recorder
+
+_KUBE_PROXY_S = 0.2
+
+
+def entry_objects(plan: Plan, node_port: int | None) -> list[Json]:
+    name = f"{plan.id}-entry"
+    port = {"port": 80} | ({"nodePort": node_port} if node_port else {})
+    slice_labels = {
+        DRILL: plan.id,
+        "kubernetes.io/service-name": name,
+        "endpointslice.kubernetes.io/managed-by": "spot-chaos",
+    }
+    return [
+        {
+            "apiVersion": "v1",
+            "kind": "Service",
+            "metadata": {"name": name, "labels": {DRILL: plan.id}},
+            "spec": {"type": "NodePort", "ports": [port]},
+        },
+        {
+            "apiVersion": "discovery.k8s.io/v1",
+            "kind": "EndpointSlice",
+            "metadata": {"name": name, "labels": slice_labels},
+            "addressType": "IPv4",
+            "endpoints": [],
+        },
+    ]
+
+
+class LaggingRoutes:
+    def __init__(self, api: Api, plan: Plan, recorder: Recorder, endpoints: EndpointWatch) -> None:
+        self._api, self._recorder = api, recorder
+        self._slice = f"/apis/discovery.k8s.io/v1/namespaces/{plan.namespace}/endpointslices/{plan.id}-entry"
+        self._due: deque[tuple[float, Routes]] = deque()
+        self._routed: list[str] = []
+        self._left_at: dict[str, float] = {}
+        self.lag_s = 0.0
+        endpoints.subscribe(lambda routes: self._due.append((time.time() + self.lag_s, routes)))
+        recorder.spawn(self._follow)
+
+    def _follow(self) -> None:
+        waiter = self._recorder.waiter
+        while waiter.within(24 * 3600, lambda: self._due):
+            due, routes = self._due.popleft()
+            waiter.sleep_until(due)
+            self._api.merge(self._slice, {"endpoints": routes.endpoints, "ports": routes.ports})
+            self._left_at |= dict.fromkeys(set(self._routed) - set(routes.ready), time.time())
+            self._routed = routes.ready
+            self._recorder.drill.emit(Endpoints(ready=routes.ready, routed=True))
+
+    def wait_away_from(self, pods: set[str], deadline: float) -> bool:
+        waiter = self._recorder.waiter
+        if not waiter.within(deadline - time.time(), lambda: pods.isdisjoint(self._routed)):
+            return False
+        left_at = max((self._left_at.get(pod, 0.0) for pod in pods), default=0.0)
+        waiter.sleep_until(min(left_at + _KUBE_PROXY_S, deadline))
+        return True

@@ -1,0 +1,82 @@
+"""Waiting for a deployment, and saying why a pod does not get ready."""
+
+import time
+from contextlib import suppress
+
+from spot_chaos.cluster.api import Api, Json, condition, is_ready, pod_path
+from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.evidence.pods import PodWatch, TrackedPod
+from spot_chaos.recorder import Recorder
+from spot_chaos.report.text import harmless
+
+_HOPELESS = {
+    *("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"),
+    *("CreateContainerConfigError", "CreateContainerError", "RunContainerError"),
+}
+_PATIENCE_S = 15  # for a volume to be provisioned, or for an earlier drill's pods to make room
+_RESTARTS = 3  # a service may crash until its database is up
+
+
+class Readiness:
+    def __init__(
+        self, api: Api, recorder: Recorder, pods: PodWatch, created: list[tuple[str, Json]], nodes: int
+    ) -> None:
+        self._api, self._recorder, self._pods = api, recorder, pods
+        self._owners = [path for path, body in created if body["kind"] in ("Deployment", "StatefulSet", "DaemonSet")]
+        sizes = (body["spec"]["replicas"] for _, body in created if body["kind"] in ("Deployment", "StatefulSet"))
+        self._expected = sum(sizes) + nodes * sum(body["kind"] == "DaemonSet" for _, body in created)
+
+    def wait(self, seconds: float) -> None:
+        began = time.time()
+        while not self._recorder.waiter.within(0.5, self._all_ready):
+            for pod in self._pods.living():
+                if reason := self._hopeless(pod, time.time() - began):
+                    raise BadInput(self._account(pod, reason))
+            if time.time() - began > _PATIENCE_S and (refusal := self._refusal()):
+                raise BadInput(f"Kubernetes cannot create the pods: {refusal}")
+            if time.time() - began > seconds:
+                reason = f"it was not ready within {seconds:g} s (--ready-timeout)"
+                late = [pod for pod in self._pods.living() if not is_ready(pod.body)]
+                raise Inconclusive(self._account(late[0], reason) if late else f"waited {seconds:g} s for the pods")
+
+    def _all_ready(self) -> bool:
+        serving = [pod for pod in self._pods.living() if pod.body["spec"]["restartPolicy"] == "Always"]
+        return len(serving) >= self._expected and all(is_ready(pod.body) for pod in serving)
+
+    def _hopeless(self, pod: TrackedPod, waited_s: float) -> str | None:
+        has_dependencies = any(not each.of_workload for each in self._pods.living())
+        for status in pod.statuses:
+            waiting, died = status["state"].get("waiting", {}), status.get("lastState", {}).get("terminated")
+            if waiting.get("reason") in _HOPELESS:
+                return f"container {status['name']}: {waiting['reason']}: {waiting.get('message', '')}"
+            is_down = waiting or status["state"].get("terminated", {}).get("exitCode")
+            if died and is_down and status["restartCount"] >= (_RESTARTS if has_dependencies else 1):
+                return f"container {status['name']} keeps exiting, with {died['exitCode']} ({died.get('reason')})"
+        scheduled = condition(pod.body, "PodScheduled")
+        if scheduled.get("reason") == "Unschedulable" and waited_s > _PATIENCE_S:
+            return f"it cannot be scheduled: {scheduled.get('message')}"
+        return None
+
+    def _refusal(self) -> str | None:
+        if len(self._pods.living()) >= self._expected:
+            return None
+        namespaces = {path.split("/")[5] for path in self._owners}
+        events = [event for each in namespaces for event in self._events(each, "reason=FailedCreate")]
+        mine = {path.rpartition("/")[2] for path in self._owners}
+        return next(
+            (each["message"] for each in events if each["involvedObject"]["name"].startswith(tuple(mine))), None
+        )
+
+    def _events(self, namespace: str, selector: str) -> list[Json]:
+        return self._api.items(f"/api/v1/namespaces/{namespace}/events", fieldSelector=selector)
+
+    def _account(self, pod: TrackedPod, reason: str) -> str:
+        lines = [f"pod {pod.key} never got ready: {reason}", "Events:"]
+        events = self._events(pod.body["metadata"]["namespace"], f"involvedObject.uid={pod.uid}")
+        lines += [f"  {event.get('reason')}: {event.get('message')}" for event in events[-10:]]
+        for status in pod.statuses:
+            with suppress(Inconclusive):
+                query = {"container": status["name"], "tailLines": 20, "limitBytes": 1 << 16}
+                log = self._api.open("GET", f"{pod_path(pod.body)}/log", query=query).data.decode(errors="replace")
+                lines += [f"Last lines of {status['name']}:", *(f"  {line}" for line in log.splitlines())]
+        return harmless(self._recorder.redactor.redact("\n".join(lines)))
