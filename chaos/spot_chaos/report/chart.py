@@ -114,4 +114,4 @@ def _spans(pod: Pod, axis: Axis, end: float) -> Iterator[Mark]:
         if until > start:
             yield axis.span(kind, start, until, text)
     for pause in sorted(pod.gc_pauses, key=lambda pause: -pause.seconds)[:MOST_PAUSES]:
-        yield axis.span("gc", pause.at - pause.seconds, pause.at, "GC pause")
+        yield axis.span("gc", pause.at, pause.at + pause.seconds, "GC pause")

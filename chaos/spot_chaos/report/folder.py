@@ -8,7 +8,7 @@ from pathlib import Path
 from spot_chaos.errors import BadInput, Inconclusive
 from spot_chaos.judge.result import Result
 from spot_chaos.report.logs import LogFiles
-from spot_chaos.report.ownership import HISTORY, LOGS, REPORTS, is_ours
+from spot_chaos.report.ownership import HISTORY, LOGS, REPORTS, is_ours, write_new
 
 
 def prepare(folder: Path) -> Path:
@@ -24,6 +24,7 @@ def prepare(folder: Path) -> Path:
 
 def preload() -> None:
     """Do the part of `publish` that needs no history. Call it while the drill waits for something else."""
+    from spot_chaos.judge import judge  # noqa: F401
     from spot_chaos.report import data, page  # noqa: F401
 
     page.template()
@@ -41,9 +42,9 @@ def publish(folder: Path) -> Result:
         _clear(folder, list(REPORTS))
         (folder / LOGS).mkdir(exist_ok=True)
         result = judge(LogFiles(folder / LOGS).copying(itertools.chain(header, events)))
-        _write(folder / "report.json", data.report_json(result))
-        _write(folder / "junit.xml", data.junit_xml(result))
-        _write(folder / "report.html", page.report_html(result))
+        write_new(folder / "report.json", data.report_json(result))
+        write_new(folder / "junit.xml", data.junit_xml(result))
+        write_new(folder / "report.html", page.report_html(result))
     except OSError as error:
         remedy = f"Mend that, then run `spot-chaos report` on {folder}."
         raise Inconclusive(f"cannot write the reports: {error}. {remedy}") from None
@@ -73,14 +74,3 @@ def _clear(folder: Path, names: list[str]) -> None:
 def _is_unbegun_history(path: Path) -> bool:
     """What a drill leaves on a disk that was already full."""
     return path.name == HISTORY and not path.is_symlink() and path.is_file() and path.stat().st_size == 0
-
-
-def _write(path: Path, content: bytes) -> None:
-    """All or nothing: half a report could be misread, and might lack its signature."""
-    file = path.open("xb")
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        path.unlink()
-        raise

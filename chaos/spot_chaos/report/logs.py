@@ -5,14 +5,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 
 from spot_chaos.events import Event, Log
-from spot_chaos.report.ownership import log_signature
+from spot_chaos.report.ownership import log_signature, write_new
+from spot_chaos.report.text import timestamp
 
 BUFFER_SIZE = 1 << 20
-_YEAR_9999 = 253_370_764_800
 
 
 class LogFiles:
@@ -27,8 +26,7 @@ class LogFiles:
         size = 0
         for event in events:
             if type(event) is Log:
-                stamp = datetime.fromtimestamp(min(max(event.t, 0), _YEAR_9999), UTC)
-                line = f"{stamp.isoformat(timespec='milliseconds')} {event.text}\n"
+                line = f"{timestamp(event.t)} {event.text}\n"
                 self._waiting[event.pod, event.container].append(line)
                 if (size := size + len(line)) > BUFFER_SIZE:
                     self._flush()
@@ -39,8 +37,8 @@ class LogFiles:
     def _flush(self) -> None:
         for source, lines in self._waiting.items():
             if source not in self._paths:
-                self._paths[source] = self._unused_path(*source)
-                lines.insert(0, log_signature(self._paths[source].name))
+                path = self._paths[source] = self._unused_path(*source)
+                write_new(path, log_signature(path.name).encode())
             with self._paths[source].open("a", encoding="utf-8", newline="") as file:
                 file.writelines(lines)
         self._waiting.clear()

@@ -22,3 +22,14 @@ def is_ours(path: Path) -> bool:
     signature = _SIGNATURES.get(path.name) or log_signature(path.name)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(len(signature)) == signature
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """All or nothing: half a report could be misread, and might lack its signature."""
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()
+        raise

@@ -1,6 +1,5 @@
 """The report as one HTML page, with no script and nothing to fetch."""
 
-from datetime import UTC, datetime
 from functools import cache
 
 import jinja2
@@ -33,7 +32,6 @@ def report_html(result: Result) -> bytes:
     axis = chart.axis_for(result)
     page = template().render(
         result=result,
-        noticed=result.noticed_at and f"{datetime.fromtimestamp(result.noticed_at, UTC):%Y-%m-%d %H:%M:%S} UTC",
         ticks=axis.ticks(),
         lanes=chart.lanes(result, axis),
         outer_rules=chart.outer_rules(result, axis),

@@ -73,7 +73,7 @@ def _pauses(pod: Pod) -> str:
 def _losses(result: Result) -> Table:
     rows = [
         [
-            loss.pod or "unknown",
+            (loss.pod or "unknown") + " (inferred from the times)" * loss.inferred,
             _PHASES[loss.phase],
             loss.error,
             "reused" if loss.reused else "fresh",

@@ -1,10 +1,12 @@
 """Figures as words, and other people's text as nothing but text."""
 
 import re
+from datetime import UTC, datetime
 
 NOTHING = "-"
 LONGEST_LINE = 1000
 LONGEST_PARAGRAPH = 3000
+_YEAR_9999 = 253_370_764_800
 
 
 def printable(text: str, limit: int = LONGEST_LINE) -> str:
@@ -27,6 +29,11 @@ def defused(line: str) -> str:
     return re.sub(r"^(\s*)::", r"\1\\::", line).replace("##[", "##\\[")
 
 
+def harmless(message: str) -> str:
+    """An error's whole message, which may quote a manifest or a log."""
+    return "\n".join(defused(printable(line)) for line in message.split("\n"))
+
+
 def seconds(value: float | None) -> str:
     if value is None:
         return NOTHING
@@ -38,6 +45,11 @@ def seconds(value: float | None) -> str:
 def offset(at: float) -> str:
     """A time on the drill's axis, whose zero is the first notice."""
     return f"{at:+z.2f} s"
+
+
+def timestamp(epoch_s: float) -> str:
+    """A damaged history can hold any number."""
+    return datetime.fromtimestamp(min(max(epoch_s, 0), _YEAR_9999), UTC).isoformat(timespec="milliseconds")
 
 
 def number(value: int | None) -> str:

@@ -92,3 +92,8 @@ def test_the_page_stays_under_5_mb_whatever_the_pods_log():
     page = report_html(replace(result, pods=[replace(pod, log=log) for pod in result.pods]))
     assert len(page) < 5_000_000
     assert page.count(b"first failure") == 25
+
+
+def test_a_gc_pause_lies_within_the_lane():
+    [lane] = lanes(failing(pods=[undrained_pod()]), HUNDRED_SECONDS)
+    assert [(span.x, span.width) for span in lane.spans if span.kind == "gc"] == [(8, 0.4), (9, 0.2)]

@@ -153,3 +153,9 @@ def test_show_prints_the_report_and_then_the_annotations(monkeypatch, capsys):
 )
 def test_seconds(value, expected):
     assert seconds(value) == expected
+
+
+def test_a_loss_says_when_its_pod_was_only_inferred():
+    losses = [replace(failing().losses[0], inferred=True), replace(failing().losses[0], pod=None, count=1)]
+    text = said(failing(losses=losses))
+    assert "gateway-7d9f8-broken (inferred from the times) in the drain closed reused 92 unknown in the drain" in text
