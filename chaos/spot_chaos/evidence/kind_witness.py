@@ -83,7 +83,7 @@ class KindWitness:
                 socket.create_connection(self._entrance, timeout=0.2).close()
             return {pod.key for pod in self._pods.living() if pod.of_workload} <= self._reached
 
-        self._routes = self._routes or LaggingRoutes(self._api, self._plan, self._recorder, endpoints)
+        self._routes = self._routes or LaggingRoutes(self._api, self._plan, self._recorder, endpoints, self._pods)
         poll(reaches_every_pod, seconds=60, what="kube-proxy to route to every pod", every=0.01)
         self._loaded = True
         return "http://{}:{}".format(*self._entrance)

@@ -1,6 +1,7 @@
 """Following the drill's pods through the API."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -63,11 +64,12 @@ class PodWatch:
         self._recorded: set[tuple[object, ...]] = set()
         self._taints: dict[str, set[str]] = {}
         self._lock = threading.Lock()
+        self.stopping_since: dict[str, float] = {}  # when the kubelet began on each pod
         self.subscribers: list[Callable[[TrackedPod], None]] = []
         events = f"/api/v1/namespaces/{plan.namespace}/events"
         self._watches = [
             Watch(api, recorder, "/api/v1/pods", self._pod_changed, labelSelector=f"{labels.DRILL}={plan.id}"),
-            Watch(api, recorder, events, self._warned, fieldSelector="type=Warning,involvedObject.kind=Pod"),
+            Watch(api, recorder, events, self._happened, fieldSelector="involvedObject.kind=Pod"),
             Watch(api, recorder, "/api/v1/nodes", self._node_changed),
         ]
 
@@ -115,9 +117,13 @@ class PodWatch:
                 if state.get("terminated", {}).get("reason") == "OOMKilled":
                     self._once(OutOfMemory(pod=pod.key, container=name), state["terminated"].get("containerID"))
 
-    def _warned(self, event: Json, deleted: bool) -> None:
+    def _happened(self, event: Json, deleted: bool) -> None:
         pod = self._pods.get(event["involvedObject"].get("uid"))
-        if pod and pod.of_workload and not deleted:
+        if not (pod and pod.of_workload) or deleted:
+            return
+        if event.get("reason") == "Killing":
+            self.stopping_since.setdefault(pod.key, time.time())
+        if event.get("type") == "Warning":
             warning = PodWarning(pod=pod.key, reason=event.get("reason", ""), message=event.get("message", ""))
             self._once(warning, event["metadata"]["uid"])
 

@@ -79,6 +79,8 @@ class Altered:
         _child(body["metadata"], "labels")[labels.DRILL] = self._plan.id
         if self._site.survivor and body["kind"] == "Service":
             self._keep_inside(title, _child(body, "spec"))
+        if body["kind"] in ("RoleBinding", "ClusterRoleBinding"):
+            self._follow_accounts(title, body.get("subjects") or [])
         if template := pod_template(body):
             if is_workload:
                 self._alter_workload(body, template)
@@ -87,6 +89,16 @@ class Altered:
             if self._site.survivor:
                 self._fit_for_kind(template)
         self.objects.append(body)
+
+    def _follow_accounts(self, title: str, subjects: list[Json]) -> None:
+        """A binding has to spell out `default` for an account that names no namespace."""
+        moved = {each.name for each in self._plan.manifests if each.kind == "ServiceAccount" and not each.namespace}
+        moved |= set() if self._plan.target.workload.namespace else {"default"}
+        for subject in subjects:
+            account = subject.get("kind"), subject.get("namespace")
+            if account == ("ServiceAccount", "default") and subject.get("name") in moved:
+                self._note(f"{title} followed its service account into {self._plan.namespace}")
+                subject["namespace"] = self._plan.namespace
 
     def _keep_inside(self, title: str, spec: Json) -> None:
         if spec.get("type") in ("NodePort", "LoadBalancer"):

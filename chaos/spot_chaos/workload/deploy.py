@@ -54,9 +54,6 @@ class Deployer:
             namespace = metadata["namespace"] = metadata.get("namespace") or self._plan.namespace
             collection = f"{_root(version)}/namespaces/{namespace}/{resource['name']}"
             goes_with_namespace = self._ensure_namespace({"metadata": {"name": namespace}})
-        for subject in body.get("subjects") or [] if kind.endswith("RoleBinding") else []:
-            if subject.get("kind") == "ServiceAccount" and not subject.get("namespace"):
-                subject["namespace"] = self._plan.namespace
         path = f"{collection}/{metadata['name']}"
         if not goes_with_namespace or kind == "Service":  # a Service may hold a node port that the next drill needs
             self._undo.will_create(path, self._plan.id)

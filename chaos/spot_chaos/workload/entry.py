@@ -1,7 +1,8 @@
 """The load's way in: a NodePort Service of the drill's own, whose endpoints follow the user's after the routing lag.
 
 Routing on a kind cluster is quicker than on a large one, so without the lag a missing preStop would lose requests only
-now and then.
+now and then. For the same reason the lag counts from when the kubelet begins to stop a pod, which it does up to a second
+after the deletion.
 """
 
 import time
@@ -11,10 +12,12 @@ from spot_chaos.cluster.api import Api, Json
 from spot_chaos.cluster.labels import DRILL
 from spot_chaos.events import Endpoints
 from spot_chaos.evidence.endpoints import EndpointWatch, Routes
+from spot_chaos.evidence.pods import PodWatch
 from spot_chaos.plan import Plan
 from spot_chaos.recorder import Recorder
 
 _KUBE_PROXY_S = 0.2
+_KUBELET_S = 1.5
 
 
 def entry_objects(plan: Plan, node_port: int | None) -> list[Json]:
@@ -43,25 +46,33 @@ def entry_objects(plan: Plan, node_port: int | None) -> list[Json]:
 
 
 class LaggingRoutes:
-    def __init__(self, api: Api, plan: Plan, recorder: Recorder, endpoints: EndpointWatch) -> None:
-        self._api, self._recorder = api, recorder
+    def __init__(self, api: Api, plan: Plan, recorder: Recorder, endpoints: EndpointWatch, pods: PodWatch) -> None:
+        self._api, self._recorder, self._pods = api, recorder, pods
         self._slice = f"/apis/discovery.k8s.io/v1/namespaces/{plan.namespace}/endpointslices/{plan.id}-entry"
-        self._due: deque[tuple[float, Routes]] = deque()
+        self._changes: deque[tuple[float, Routes]] = deque()
         self._routed: list[str] = []
         self._left_at: dict[str, float] = {}
         self.lag_s = 0.0
-        endpoints.subscribe(lambda routes: self._due.append((time.time() + self.lag_s, routes)))
+        endpoints.subscribe(lambda routes: self._changes.append((time.time(), routes)))
         recorder.spawn(self._follow)
 
     def _follow(self) -> None:
         waiter = self._recorder.waiter
-        while waiter.within(24 * 3600, lambda: self._due):
-            due, routes = self._due.popleft()
-            waiter.sleep_until(due)
+        while waiter.within(24 * 3600, lambda: self._changes):
+            changed_at, routes = self._changes.popleft()
+            leaving = set(self._routed) - set(routes.ready)
+            if self.lag_s:
+                waiter.sleep_until(self._stop_begun(leaving, changed_at) + self.lag_s)
             self._api.merge(self._slice, {"endpoints": routes.endpoints, "ports": routes.ports})
-            self._left_at |= dict.fromkeys(set(self._routed) - set(routes.ready), time.time())
+            self._left_at |= dict.fromkeys(leaving, time.time())
             self._routed = routes.ready
             self._recorder.drill.emit(Endpoints(ready=routes.ready, routed=True))
+
+    def _stop_begun(self, leaving: set[str], changed_at: float) -> float:
+        deleted = leaving - {pod.key for pod in self._pods.living()}
+        begun = self._pods.stopping_since
+        self._recorder.waiter.within(changed_at + _KUBELET_S - time.time(), lambda: deleted <= begun.keys())
+        return max([changed_at, *(begun.get(pod, 0.0) for pod in deleted)])
 
     def wait_away_from(self, pods: set[str], deadline: float) -> bool:
         waiter = self._recorder.waiter
