@@ -1,0 +1,108 @@
+"""Turning a scenario into a plan: how many clients, at what pace, in how many processes."""
+
+import math
+import resource
+
+from spot_chaos.cloud.catalog import timing
+from spot_chaos.errors import BadInput
+from spot_chaos.load.addresses import host_and_port, is_loopback, resolve
+from spot_chaos.load.messages import Plan
+from spot_chaos.scenario import Scenario
+
+CLIENTS_PER_POD = 20
+QUICK_PERIOD_S = 0.2
+SLOW_PERIOD_S = 0.9  # under the shortest keep-alive timeout in common use
+LONGEST_PERIOD_S = 1.8  # gunicorn closes an idle connection after 2 s
+REQUESTS_IN_PRESTOP = 60  # Tomcat closes a connection after 100, and the warm-up needs some
+
+RAMP_PER_POD = 500  # connections a second
+RAMP_PER_PROCESS = 4000
+CLIENTS_PER_PROCESS = 10_000
+RATE_PER_PROCESS = 2500
+CLIENTS_PER_MACHINE = 25_000  # Linux has 28,232 ports for the connections to one address
+SPARE_FILES = 128
+
+WARM_UP_TIMEOUT_S = 120.0
+SPARE_LIFETIME_S = 3600
+LARGEST_LOCUSTFILE = 10 * 2**20
+
+
+def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> Plan:
+    target = resolve(url)
+    bind = host_and_port(scenario.load_bind) if scenario.load_bind else ("127.0.0.1", 0)
+    if is_loopback(target) and bind[0] != "localhost" and not bind[0].startswith("127."):
+        raise BadInput(f"remote workers cannot reach {target.authority}, which is on this machine's loopback")
+    pods = max(pods, 1)
+    clients = 0 if scenario.rate else pods * (scenario.in_flight or CLIENTS_PER_POD)
+    processes = _processes(scenario, clients)
+    if scenario.in_flight:
+        ramp_s = clients / min(pods * RAMP_PER_POD, (processes + scenario.remote_workers) * RAMP_PER_PROCESS)
+        periods: tuple[float, ...] = (0.0,)
+    else:
+        ramp_s = QUICK_PERIOD_S
+        slow_s = min(max(SLOW_PERIOD_S, prestop_s / REQUESTS_IN_PRESTOP), LONGEST_PERIOD_S)
+        periods = (QUICK_PERIOD_S, QUICK_PERIOD_S, QUICK_PERIOD_S, slow_s)
+    return Plan(
+        target=target,
+        method=scenario.method,
+        path=scenario.path,
+        headers=scenario.headers,
+        body=(scenario.body or "").encode(errors="surrogateescape"),
+        expect_status=frozenset(scenario.expect_status),
+        retries=scenario.retries,
+        retry_delay_s=scenario.retry_delay,
+        timeout_s=max(WARM_UP_TIMEOUT_S, scenario.timeout or 0),
+        given_timeout_s=scenario.timeout,
+        seed=scenario.seed,
+        lifetime_s=_lifetime_s(scenario),
+        clients=clients,
+        ramp_s=ramp_s,
+        periods_s=periods,
+        rate=scenario.rate,
+        locustfile=str(scenario.locustfile.absolute()) if scenario.locustfile else None,
+        locustfile_source=_locustfile_source(scenario),
+        processes=processes,
+        remote_workers=scenario.remote_workers,
+        bind=bind,
+    )
+
+
+def _processes(scenario: Scenario, clients: int) -> int:
+    machines = 1 + scenario.remote_workers
+    if clients > machines * CLIENTS_PER_MACHINE:
+        raise BadInput(
+            f"{clients:,} clients are more than the {CLIENTS_PER_MACHINE:,} a machine that the ports allow: "
+            "lower --in-flight, or add --remote-workers"
+        )
+    _, files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    room = CLIENTS_PER_MACHINE if files == resource.RLIM_INFINITY else max(files - SPARE_FILES, 1)
+    rate = scenario.rate or (0 if scenario.in_flight else clients / QUICK_PERIOD_S)
+    needed = math.ceil(max(clients / min(room, CLIENTS_PER_PROCESS), rate / RATE_PER_PROCESS))
+    processes = scenario.load_processes or min(max(needed - scenario.remote_workers, 1), 64)
+    each = math.ceil(clients / (processes + scenario.remote_workers))
+    if each > room:
+        raise BadInput(
+            f"{each:,} clients in one process need {each + SPARE_FILES:,} open files, and the hard limit is {files:,}: "
+            "raise it (ulimit -Hn), or raise --load-processes"
+        )
+    return processes
+
+
+def _lifetime_s(scenario: Scenario) -> int:
+    notices_s = scenario.nodes * (scenario.stagger + scenario.jitter)
+    waits_s = scenario.ready_timeout + scenario.replacement_delay + (scenario.timeout or 0) + scenario.retry_delay
+    return math.ceil(SPARE_LIFETIME_S + sum(timing(scenario)) + notices_s + (scenario.retries + 1) * waits_s)
+
+
+def _locustfile_source(scenario: Scenario) -> bytes:
+    path = scenario.locustfile
+    if path is None:
+        return b""
+    try:
+        if not path.is_file():
+            raise BadInput(f"the locustfile {path} is not a file")
+        if path.stat().st_size > LARGEST_LOCUSTFILE:
+            raise BadInput(f"the locustfile {path} is larger than {LARGEST_LOCUSTFILE >> 20} MiB")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"cannot read the locustfile: {error}") from None

@@ -1,0 +1,84 @@
+"""Deciding, from the workers' reports, when the warm-up is over or has no hope."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from spot_chaos.load.messages import Report
+
+QUIET_S = 2.0
+LEAST_TIMEOUT_S = 10.0
+WRONG_REQUEST_S = 4.0
+NO_SUCCESS_S = 15.0
+STILL_FAILING_S = 30.0
+REFUSED = "a refused connection"
+TOO_SLOW = "an answer slower than the timeout"
+
+_WRONG_REQUEST = {
+    "status 400": "check --header and --body",
+    "status 401": "give credentials with --header",
+    "status 403": "give credentials with --header",
+    "status 404": "check --path",
+    "status 405": "check --method",
+    "status 415": "give a Content-Type with --header",
+    "status 422": "check --body",
+}
+_REMEDIES = {**_WRONG_REQUEST, REFUSED: "check the port", TOO_SLOW: "raise --timeout"}
+
+
+class WarmUpState:
+    """All workers' reports, taken together."""
+
+    def __init__(self, reports: Sequence[Report]) -> None:
+        baselines = [report.baseline for report in reports]
+        self.now = min(report.t for report in reports)
+        self.began = max(baseline.began for baseline in baselines)
+        self.oldest = min(report.oldest for report in reports)
+        self.settled = min(report.settled for report in reports)
+        self.unproven = sum(report.unproven for report in reports)
+        self.slowest_s = max(baseline.slowest_s for baseline in baselines)
+        self.last_error = max(baseline.last_error for baseline in baselines)
+        self.errors = sum((Counter(baseline.errors) for baseline in baselines), Counter[str]())
+        self.first_success = min(filter(None, (baseline.first_success for baseline in baselines)), default=None)
+        # No request that began at or before this can be judged.
+        self.spoiled = max(
+            min(baseline.began for baseline in baselines), *(baseline.last_error_began for baseline in baselines)
+        )
+
+    @property
+    def is_steady(self) -> bool:
+        """Every open request must be one that can be judged, and slow answers must have had time to show."""
+        return (
+            self.first_success is not None
+            and not self.unproven
+            and self.now - max(self.began, self.last_error) >= QUIET_S
+            and self.settled > self.first_success
+            and self.oldest > self.spoiled
+        )
+
+    @property
+    def since(self) -> float:
+        return min(self.now - QUIET_S, self.oldest)
+
+    @property
+    def timeout_s(self) -> float:
+        return max(LEAST_TIMEOUT_S, round(3 * self.slowest_s, 3))
+
+    def is_hopeless(self, ramp_s: float) -> bool:
+        failing_s = self.last_error - self.began
+        if self.first_success is not None:
+            return failing_s > STILL_FAILING_S + ramp_s + 3 * self.slowest_s
+        if self.settled < self.began + ramp_s + 1:  # the first requests may yet succeed
+            return False
+        return failing_s > (WRONG_REQUEST_S if self.errors.keys() <= _WRONG_REQUEST.keys() else NO_SUCCESS_S)
+
+    def explain(self) -> str:
+        if not self.errors:
+            if self.first_success is None:
+                return "no request was answered"
+            return f"{self.unproven:,} clients had no answer" if self.unproven else "some requests had no answer"
+        common = self.errors.most_common(4)
+        remedy = "".join(f": {_REMEDIES[error]}" for error, _ in common[:1] if error in _REMEDIES)
+        if self.first_success is None and len(common) == 1:
+            return f"all {common[0][1]:,} requests got {common[0][0]}{remedy}"
+        start = "no request succeeded" if self.first_success is None else "errors kept coming"
+        return f"{start} ({', '.join(f'{count:,} got {error}' for error, count in common)}){remedy}"
