@@ -1,7 +1,6 @@
 """Azure's Scheduled Events."""
 
 import re
-import time
 from email.utils import formatdate
 
 import msgspec
@@ -65,7 +64,7 @@ def _bad_request(reason: str) -> Answer:
 
 def _document(machine: Machine, version: str) -> Answer:
     reclaim = machine.reclaim
-    started = reclaim is not None and (reclaim.acknowledged or time.time() >= reclaim.deadline)
+    started = reclaim is not None and reclaim.started
     # A reclaim changes the document up to three times: it is scheduled, it starts, it is gone.
     incarnation = 1 + 3 * machine.past_reclaims + bool(reclaim) + started
     events = [_event(machine, reclaim, started, version)] if reclaim and version >= PREEMPT_SINCE else []

@@ -71,6 +71,10 @@ def timing(scenario: Scenario) -> tuple[float, float]:
     )
 
 
+def http_url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 def endpoint_variables(url: str) -> dict[str, str]:
     """The environment variables that point the common clients at a metadata server."""
     address = url.removeprefix("http://")

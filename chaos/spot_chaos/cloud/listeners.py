@@ -39,9 +39,11 @@ class Listeners:
         return self._run(on_loop())
 
     def listen(self, host: str, port: int, handler: Handler) -> int:
+        if not 0 <= port < 65536:
+            raise BadInput(f"a port is from 0 to 65535, not {port}")
         try:
             return self._run(self._listen(host, port, handler))
-        except (OSError, OverflowError) as error:
+        except OSError as error:
             raise BadInput(f"the metadata server cannot listen on {host}, port {port}: {error}") from None
 
     def close(self) -> None:

@@ -3,11 +3,12 @@
 import asyncio
 import json
 import secrets
-import time
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from time import gmtime, strftime
+from time import time as now
 from typing import Self
 
 
@@ -17,6 +18,10 @@ class Reclaim:
     deadline: float
     id: uuid.UUID = field(default_factory=uuid.uuid4)
     acknowledged: bool = False
+
+    @property
+    def started(self) -> bool:
+        return self.acknowledged or now() >= self.deadline
 
 
 class Machine:
@@ -32,8 +37,8 @@ class Machine:
 
     def doom(self, window_s: float) -> Reclaim:
         if self.reclaim is None:
-            now = time.time()
-            self.reclaim = Reclaim(now, now + window_s)
+            issued = now()
+            self.reclaim = Reclaim(issued, issued + window_s)
             self._wake()
         return self.reclaim
 
@@ -92,4 +97,4 @@ def look_up(ask: Ask, answers: Mapping[str, Answer]) -> Answer:
 
 def utc_text(moment: float) -> str:
     """RFC 3339. Like every published deadline it is rounded down, so that it never promises too much."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+    return strftime("%Y-%m-%dT%H:%M:%SZ", gmtime(moment))

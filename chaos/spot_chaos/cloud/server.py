@@ -8,7 +8,7 @@ from typing import Self
 
 from aiohttp import web
 
-from spot_chaos.cloud.catalog import cloud_named, endpoint_variables
+from spot_chaos.cloud.catalog import cloud_named, endpoint_variables, http_url
 from spot_chaos.cloud.dialects import DIALECTS
 from spot_chaos.cloud.listeners import Listeners
 from spot_chaos.cloud.machine import Answer, Ask, Machine
@@ -34,10 +34,11 @@ class MetadataServer:
         *,
         host: str = "127.0.0.1",
         on_read: Callable[[MetadataRead], None] | None = None,
+        window: float | str | None = None,
         require_token: bool = True,
         control: bool = False,
     ) -> None:
-        self.use(cloud, require_token=require_token)
+        self.use(cloud, window=window, require_token=require_token)
         self._host = host
         self._on_read = on_read
         self._control = control
@@ -48,9 +49,10 @@ class MetadataServer:
         self._was_read = threading.Condition()
         self._listeners = Listeners()
 
-    def use(self, cloud: str, *, require_token: bool = True) -> Self:
+    def use(self, cloud: str, *, window: float | str | None = None, require_token: bool = True) -> Self:
         """Speak this cloud's dialect from now on. Ports and notices stay. Only aws and alibaba have tokens."""
         self.cloud = cloud_named(cloud)
+        self._window_s = _seconds(window, self.cloud.window_s)
         self._require_token = require_token
         return self
 
@@ -62,8 +64,7 @@ class MetadataServer:
         return opened
 
     def url(self, node: str = "node") -> str:
-        host = f"[{self._host}]" if ":" in self._host else self._host
-        return f"http://{host}:{self.port(node)}"
+        return http_url(self._host, self.port(node))
 
     def env(self, node: str = "node") -> dict[str, str]:
         """The environment variables that point the common clients at this node's metadata."""
@@ -71,10 +72,7 @@ class MetadataServer:
 
     def notice(self, node: str = "node", *, window: float | str | None = None) -> float:
         """Publish the node's notice. Returns the deadline in seconds since the epoch, which stays until `reset`."""
-        try:
-            window_s = self.cloud.window_s if window is None else parse_duration(window)
-        except ValueError as error:
-            raise BadInput(f"window: {error}") from None
+        window_s = _seconds(window, self._window_s)
         machine, _ = self._node(node)
         return self._listeners.call(partial(machine.doom, window_s)).deadline
 
@@ -135,7 +133,7 @@ class MetadataServer:
 
     def _obey(self, machine: Machine, method: str) -> Answer:
         if method == "POST":
-            return Answer.json({"deadline": machine.doom(self.cloud.window_s).deadline})
+            return Answer.json({"deadline": machine.doom(self._window_s).deadline})
         if method == "DELETE":
             self._spare(machine)
             return Answer.json({"deadline": None})
@@ -153,3 +151,10 @@ class MetadataServer:
             if read.noticed:
                 self._noticed.setdefault(machine.name, read)
             self._was_read.notify_all()
+
+
+def _seconds(window: float | str | None, default: float) -> float:
+    try:
+        return default if window is None else parse_duration(window)
+    except ValueError as error:
+        raise BadInput(f"window: {error}") from None

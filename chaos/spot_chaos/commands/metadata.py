@@ -1,0 +1,48 @@
+"""`spot-chaos metadata`."""
+
+import click
+
+from spot_chaos.commands.flags import scenario_flags
+from spot_chaos.options import TIMING
+
+
+def _seconds(text: str) -> float:
+    from spot_chaos.durations import parse_duration
+
+    return parse_duration(text)
+
+
+@click.command()
+@scenario_flags(*(option for option in TIMING if option.name == "cloud"))
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
+@click.option("--notice-after", type=_seconds, metavar="TIME", help="Publish the notice this long after the start.")
+@click.option("--window", type=_seconds, metavar="TIME", help="From the notice to its deadline. Default: the cloud's.")
+@click.option("--node", default="node", metavar="NAME", help="The machine's name. Default: node.")
+@click.option("--allow-tokenless", is_flag=True, help="On aws and alibaba, also answer requests with no token.")
+def metadata(
+    cloud: str | None, port: int, notice_after: float | None, window: float | None, node: str, allow_tokenless: bool
+) -> None:
+    """Serve a cloud's fake metadata on loopback.
+
+    POST to /spot-chaos/notice to publish the notice by hand, and DELETE it to withdraw it.
+    """
+    import time
+    from contextlib import suppress
+
+    from spot_chaos.cloud.machine import utc_text
+    from spot_chaos.cloud.server import CONTROL_PATH, MetadataServer
+    from spot_chaos.interrupts import sigterm_interrupts
+
+    with (
+        sigterm_interrupts(),
+        suppress(KeyboardInterrupt),
+        MetadataServer(cloud or "generic", window=window, require_token=not allow_tokenless, control=True) as server,
+    ):
+        server.port(node, port=port)
+        click.echo(f"{server.cloud.name} metadata at {server.url(node)}")
+        click.echo(f"to publish the notice: curl -X POST {server.url(node)}{CONTROL_PATH}")
+        if notice_after is not None:
+            time.sleep(notice_after)
+            click.echo(f"notice published, with the deadline {utc_text(server.notice(node))}")
+        while True:
+            time.sleep(3600)
