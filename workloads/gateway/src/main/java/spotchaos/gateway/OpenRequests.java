@@ -7,6 +7,8 @@ import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.springframework.stereotype.Component;
 import org.springframework.web.filter.OncePerRequestFilter;
@@ -17,7 +19,8 @@ import org.springframework.web.filter.OncePerRequestFilter;
  */
 @Component
 final class OpenRequests extends OncePerRequestFilter {
-    private int open;
+    // A set and not a counter: Tomcat can complete a request twice when its client has hung up.
+    private final Set<Ticket> open = new HashSet<>();
     private volatile boolean closingConnections;
 
     /**
@@ -30,22 +33,25 @@ final class OpenRequests extends OncePerRequestFilter {
 
     /** False where the deadline came first. */
     synchronized boolean awaitNone(Deadline deadline) throws InterruptedException {
-        while (open > 0 && deadline.nanosLeft() > 0) {
+        while (!open.isEmpty() && deadline.nanosLeft() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, deadline.nanosLeft());
         }
-        return open == 0;
+        return open.isEmpty();
     }
 
     synchronized int count() {
-        return open;
+        return open.size();
     }
 
-    synchronized void arrived() {
-        open++;
+    synchronized Ticket arrived() {
+        Ticket ticket = new Ticket();
+        open.add(ticket);
+        return ticket;
     }
 
-    synchronized void answered() {
-        if (--open == 0) {
+    synchronized void answered(Ticket ticket) {
+        open.remove(ticket);
+        if (open.isEmpty()) {
             notifyAll();
         }
     }
@@ -66,23 +72,23 @@ final class OpenRequests extends OncePerRequestFilter {
             chain.doFilter(request, response);
             return;
         }
-        arrived();
+        Ticket ticket = arrived();
         try {
             chain.doFilter(request, response);
         } finally {
             if (request.isAsyncStarted()) {
-                request.getAsyncContext().addListener(new Completion());
+                request.getAsyncContext().addListener(ticket);
             } else {
-                answered();
+                answered(ticket);
             }
         }
     }
 
-    /** The container calls onComplete after a timeout or an error too. */
-    private final class Completion implements AsyncListener {
+    /** One open request. The container calls onComplete after a timeout or an error too. */
+    final class Ticket implements AsyncListener {
         @Override
         public void onComplete(AsyncEvent event) {
-            answered();
+            answered(this);
         }
 
         @Override

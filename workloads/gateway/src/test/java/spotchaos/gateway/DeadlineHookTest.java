@@ -46,7 +46,7 @@ class DeadlineHookTest {
 
     @Test
     void servesWhatArrivesDuringTheDrainAndThenFinishes() throws InterruptedException {
-        requests.arrived();
+        OpenRequests.Ticket slow = requests.arrived();
         Thread hook = new Thread(hook(ofMinutes(5))::stop);
         hook.start();
         while (hook.getState() != Thread.State.TIMED_WAITING && hook.isAlive()) {
@@ -55,7 +55,7 @@ class DeadlineHookTest {
         request(() -> {}).join();
         assertEquals(List.of(), markers());
 
-        requests.answered();
+        requests.answered(slow);
         hook.join();
         assertEquals(List.of("shutdown finished"), markers());
     }
@@ -74,6 +74,15 @@ class DeadlineHookTest {
         requests.arrived();
         hook(ofMillis(50)).stop();
         assertEquals(List.of("fail-fast triggered"), markers());
+    }
+
+    @Test
+    void aRequestThatCompletesTwiceHidesNoOther() {
+        requests.arrived();
+        OpenRequests.Ticket hungUp = requests.arrived();
+        hungUp.onComplete(null);
+        hungUp.onComplete(null);
+        assertEquals(1, requests.count());
     }
 
     @Test
@@ -101,9 +110,9 @@ class DeadlineHookTest {
     }
 
     private CompletableFuture<Void> request(TaskPool.Task task) {
-        requests.arrived();
+        OpenRequests.Ticket ticket = requests.arrived();
         CompletableFuture<Void> result = pool.submit(task);
-        result.whenComplete((done, failure) -> requests.answered());
+        result.whenComplete((done, failure) -> requests.answered(ticket));
         return result;
     }
 
