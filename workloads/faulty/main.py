@@ -44,6 +44,7 @@ async def shut_down(service: Service, listener: asyncio.Server) -> None:
     print(f"draining {len(service.connections)} connections")
     if settings.FAULT == "false-marker":
         print(MARKER)
+        await flush()
         return
     if not await drain(service, listener):
         return
@@ -67,5 +68,5 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    sys.stdout.reconfigure(line_buffering=True)
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     asyncio.run(main())

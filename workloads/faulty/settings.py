@@ -24,7 +24,7 @@ AWAIT_JOBS = _choice("AWAIT_JOBS", "true", "false") == "true"
 # Both count from the stop signal: until new connections are refused, and until the drain gives up.
 ACCEPT_SECONDS = float(os.environ.get("ACCEPT_SECONDS", "2"))
 DRAIN_SECONDS = float(os.environ.get("DRAIN_SECONDS", "3600"))
-# The cost of the clean-up between the drain and the marker.
+# The cost of the clean-up after the drain.
 FLUSH_SECONDS = float(os.environ.get("FLUSH_SECONDS", "0"))
 FLUSH_MEBIBYTES = int(os.environ.get("FLUSH_MEBIBYTES", "0"))
 

@@ -7,3 +7,4 @@ patches:
         path: /spec/template/spec/containers/0/env
         value:
           - {name: FAULT, value: "false-marker"}
+          - {name: FLUSH_SECONDS, value: "0.5"}
