@@ -147,7 +147,7 @@ def failing(**changes):
 
 def inconclusive(**changes):
     """A drill that ended before it deployed anything."""
-    cause = Finding(kind="harness-trouble", severity="error", summary="The cluster did not start.", fix="Run doctor.")
+    cause = Finding(kind="harness-trouble", severity="warning", summary="The cluster did not start.", fix="Run doctor.")
     result = Result(
         verdict="inconclusive", findings=[cause], requests=Requests(), pods=[], nodes=[], scenario=Scenario()
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spot_chaos.judge.result import Node, Pod, Result
 from spot_chaos.report.summary import worst_first
 from spot_chaos.report.text import offset, seconds
-from spot_chaos.report.timeline import kill, node_of, signal_name
+from spot_chaos.report.timeline import kill, marker_name, node_of, signal_name
 
 MOST_TICKS = 10
 MOST_PAUSES = 30
@@ -95,7 +95,7 @@ def _lane(pod: Pod, node: Node | None, axis: Axis) -> Lane:
     beyond = f"{limit[1]} at {seconds(limit[0])} →" if limit and limit[0] > axis.end else ""
     ends = [pod.exit_at, node.killed_at if node else None]
     end = next((at for at in ends if at is not None), None)
-    points = [axis.mark("marker", pod.marker_at, "marker")] if pod.marker_at is not None else []
+    points = [axis.mark("marker", pod.marker_at, marker_name(pod))] if pod.marker_at is not None else []
     if end is not None:
         how = "died with its node" if pod.exit_at is None else f"exit {pod.exit_code}"
         points.append(axis.mark("exit" if pod.outcome == "drained" else "death", end, f"{how}, {pod.outcome}"))

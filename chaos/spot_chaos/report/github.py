@@ -8,7 +8,7 @@ from pathlib import Path
 from spot_chaos.facts import Place
 from spot_chaos.judge.result import Finding, Result
 from spot_chaos.report.markdown import heading, markdown
-from spot_chaos.report.summary import references
+from spot_chaos.report.summary import references, standing
 from spot_chaos.report.text import defused, paragraph, printable
 
 SUMMARY_LIMIT = 1024 * 1024  # GitHub drops a larger summary whole
@@ -31,7 +31,8 @@ def announce(result: Result, write: Callable[[str], object]) -> None:
 
 
 def _annotation(result: Result, finding: Finding) -> str:
-    blocks = finding.severity == "error" and not finding.waived and result.exit_code != 0
+    is_cause = finding is result.findings[0] and result.verdict == "inconclusive"
+    blocks = result.exit_code != 0 and (is_cause or standing(finding) == "error")
     properties = {"title": f"{result.scenario.name}: {finding.kind}", **_location(finding.place)}
     parts = [finding.summary, f"Fix: {finding.fix}", references(finding)]
     message = "\n".join(paragraph(part)[:LONGEST_PART] for part in parts)

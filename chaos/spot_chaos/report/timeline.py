@@ -11,6 +11,10 @@ def signal_name(number: int | None) -> str:
     return "stop signal" if number is None else _SIGNALS.get(number, f"signal {number}")
 
 
+def marker_name(pod: Pod) -> str:
+    return "fail-fast marker" if pod.outcome == "failed-fast" else "marker"
+
+
 def node_of(result: Result, pod: Pod) -> Node | None:
     return next((node for node in result.nodes if node.name == pod.node), None)
 
@@ -23,7 +27,7 @@ def timeline(result: Result, pod: Pod) -> list[Moment]:
         (pod.evicted_at, "eviction"),
         (pod.signal_at, signal_name(pod.stop_signal)),
         (failure, "failure line"),
-        (pod.marker_at, "marker"),
+        (pod.marker_at, marker_name(pod)),
         (pod.exit_at, _exit(pod, wanted_marker=not result.scenario.no_marker)),
         (node.killed_at, kill(node)) if node else (None, ""),
     ]

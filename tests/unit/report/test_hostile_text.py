@@ -19,7 +19,7 @@ from spot_chaos.report.live import LiveView
 from spot_chaos.report.markdown import markdown
 from spot_chaos.report.page import report_html
 from spot_chaos.report.terminal import plain_text, render
-from spot_chaos.report.text import printable
+from spot_chaos.report.text import harmless, printable
 from support.results import HOSTILE, hostile
 
 each_text = pytest.mark.parametrize("text", HOSTILE.values(), ids=HOSTILE)
@@ -82,6 +82,11 @@ def test_in_progress_lines(text):
         view.listener("drill")(Trouble(message=text))
     assert "drill: trouble:" in stream.getvalue()
     assert_inert(stream.getvalue())
+
+
+@each_text
+def test_in_an_error_message(text):
+    assert_inert(harmless(f"its last lines:\n{text}"))
 
 
 @each_text

@@ -57,7 +57,7 @@ def test_a_pass_is_short_and_has_no_log():
 def test_an_inconclusive_drill_shows_its_cause_and_no_empty_figures():
     assert said(inconclusive()) == (
         "INCONCLUSIVE drill: This drill proves nothing about the service"
-        " error harness-trouble: The cluster did not start. Fix: Run doctor. see docs/faults.md#harness-trouble"
+        " warning harness-trouble: The cluster did not start. Fix: Run doctor. see docs/faults.md#harness-trouble"
     )
 
 
@@ -159,3 +159,7 @@ def test_a_loss_says_when_its_pod_was_only_inferred():
     losses = [replace(failing().losses[0], inferred=True), replace(failing().losses[0], pod=None, count=1)]
     text = said(failing(losses=losses))
     assert "gateway-7d9f8-broken (inferred from the times) in the drain closed reused 92 unknown in the drain" in text
+
+
+def test_failing_fast_is_not_shown_as_the_drain_marker():
+    assert "+10.40 s fail-fast marker" in said(failing(pods=[drained_pod(outcome="failed-fast")]))
