@@ -78,7 +78,7 @@ def _node_rules(node: Node, axis: Axis) -> Iterator[Mark]:
     yield axis.mark("notice", node.notice_at, f"notice on {node.name}")
     if node.killed_at is not None:
         yield axis.mark("kill", node.killed_at, kill(node))
-    if node.killed_early and node.deadline_at <= axis.end:
+    if (node.killed_early or node.killed_at is None) and node.deadline_at <= axis.end:
         yield axis.mark("deadline", node.deadline_at, "the node's deadline")
 
 

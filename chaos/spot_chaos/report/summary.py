@@ -1,6 +1,7 @@
 """The sentences that every report shares."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from spot_chaos.judge.result import Finding, Node, Pod, Requests, Result
 from spot_chaos.report.text import counted, listed, seconds
@@ -55,7 +56,7 @@ def references(finding: Finding) -> str:
     if finding.requests:
         parts.append(f"explains {counted(finding.requests, 'lost request')}")
     if finding.place:
-        parts.append(f"{finding.place.file}:{finding.place.line}")
+        parts.append(f"{finding.place.file.removeprefix(f'{Path.cwd()}/')}:{finding.place.line}")
     return "; ".join([*parts, f"see {manual_page(finding)}"])
 
 

@@ -97,3 +97,13 @@ def test_the_page_stays_under_5_mb_whatever_the_pods_log():
 def test_a_gc_pause_lies_within_the_lane():
     [lane] = lanes(failing(pods=[undrained_pod()]), HUNDRED_SECONDS)
     assert [(span.x, span.width) for span in lane.spans if span.kind == "gc"] == [(8, 0.4), (9, 0.2)]
+
+
+def test_the_deadline_is_drawn_unless_the_kill_stands_on_it():
+    def rules(**kill):
+        node = Node(name="spot-1", notice_at=0, deadline_at=30, **kill)
+        return [(rule.kind, rule.x) for rule in lanes(passing(nodes=[node]), Axis(0, 30))[0].rules[1:]]
+
+    assert rules(killed_at=15, killed_early=True) == [("kill", 50), ("deadline", 100)]
+    assert rules() == [("deadline", 100)]
+    assert rules(killed_at=30) == [("kill", 100)]

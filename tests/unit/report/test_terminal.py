@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 from rich.console import Console
 
+from spot_chaos.facts import Place
 from spot_chaos.judge.result import ControlResult, Jobs, LogLine, Node, Requests
 from spot_chaos.report.terminal import plain_text, render, show
 from spot_chaos.report.text import seconds
@@ -163,3 +164,8 @@ def test_a_loss_says_when_its_pod_was_only_inferred():
 
 def test_failing_fast_is_not_shown_as_the_drain_marker():
     assert "+10.40 s fail-fast marker" in said(failing(pods=[drained_pod(outcome="failed-fast")]))
+
+
+def test_a_manifest_below_the_working_folder_is_named_from_there(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "; k8s/a.yaml:3;" in said(failing(findings=[finding(place=Place(f"{tmp_path}/k8s/a.yaml", 3))]))
