@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spot_chaos.judge.result import Node, Pod, Result
-from spot_chaos.report.summary import worst_first
+from spot_chaos.report.summary import reclaimed_nodes, worst_first
 from spot_chaos.report.text import offset, seconds
 from spot_chaos.report.timeline import kill, marker_name, node_of, signal_name
 
@@ -70,7 +70,9 @@ def lanes(result: Result, axis: Axis) -> list[Lane]:
 
 def outer_rules(result: Result, axis: Axis) -> list[Mark]:
     """The first notice and the last kill. A line for each node of a wave would hide the requests."""
-    rules = sorted((rule for node in result.nodes for rule in _node_rules(node, axis)), key=lambda rule: rule.x)
+    rules = sorted(
+        (rule for node in reclaimed_nodes(result) for rule in _node_rules(node, axis)), key=lambda rule: rule.x
+    )
     return rules[:1] + [rule for rule in rules if rule.kind == "kill"][-1:]
 
 

@@ -26,13 +26,18 @@ def setting(result: Result) -> str:
     scenario, parts = result.scenario, []
     if workload := result.workload:
         parts += [f"{workload.kind}/{workload.name}", f"grace {seconds(workload.grace_s)}"]
-    if result.nodes:
-        window = seconds(result.nodes[0].deadline_at - result.nodes[0].notice_at)
+    if nodes := reclaimed_nodes(result):
+        window = seconds(nodes[0].deadline_at - nodes[0].notice_at)
         parts.append("no notice" if scenario.no_notice else f"{scenario.cloud} window {window}")
-        parts.append(f"{counted(len(result.nodes), 'node')} reclaimed")
+        parts.append(f"{counted(len(nodes), 'node')} reclaimed")
     if scenario.report_only:
         parts.append("report only: the verdict fails nothing")
     return ", ".join(parts)
+
+
+def reclaimed_nodes(result: Result) -> list[Node]:
+    """The node and the eviction of a process that `measure` ran only stand in for the judge, and are not shown."""
+    return [] if result.workload and result.workload.kind == "Process" else result.nodes
 
 
 def least_margin(result: Result) -> float | None:
@@ -70,7 +75,7 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
     if control := result.control:
         rollout = f"{control.drained} of {counted(control.pods, 'pod')} drained and {_share(control.requests)}"
         yield "Control", f"in a rolling update {rollout}; in the reclaim {_share(result.requests)}"
-    if result.nodes and not result.scenario.no_notice:
+    if reclaimed_nodes(result) and not result.scenario.no_notice:
         yield "Handler", _handler(result.nodes)
     if result.clouds:
         yield "Clouds", _clouds(result)

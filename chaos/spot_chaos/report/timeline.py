@@ -1,6 +1,7 @@
 """What happened to one pod, in order."""
 
 from spot_chaos.judge.result import LogLine, Moment, Node, Pod, Result
+from spot_chaos.report.summary import reclaimed_nodes
 from spot_chaos.report.text import seconds
 
 # Linux's numbers, whatever the host is.
@@ -16,7 +17,7 @@ def marker_name(pod: Pod) -> str:
 
 
 def node_of(result: Result, pod: Pod) -> Node | None:
-    return next((node for node in result.nodes if node.name == pod.node), None)
+    return next((node for node in reclaimed_nodes(result) if node.name == pod.node), None)
 
 
 def timeline(result: Result, pod: Pod) -> list[Moment]:
@@ -24,7 +25,7 @@ def timeline(result: Result, pod: Pod) -> list[Moment]:
     failure = next((line.at for line in pod.log if line.role == "failure"), None)
     steps = [
         (node.notice_at if node and not result.scenario.no_notice else None, f"notice on {pod.node}"),
-        (pod.evicted_at, "eviction"),
+        (pod.evicted_at if node else None, "eviction"),
         (pod.signal_at, signal_name(pod.stop_signal)),
         (failure, "failure line"),
         (pod.marker_at, marker_name(pod)),

@@ -169,3 +169,9 @@ def test_failing_fast_is_not_shown_as_the_drain_marker():
 def test_a_manifest_below_the_working_folder_is_named_from_there(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "; k8s/a.yaml:3;" in said(failing(findings=[finding(place=Place(f"{tmp_path}/k8s/a.yaml", 3))]))
+
+
+def test_a_measured_process_has_no_node_and_no_handler():
+    text = said(passing(workload=replace(passing().workload, kind="Process")))
+    assert "Timeline of gateway-7d9f8-healthy +6.40 s SIGTERM" in text
+    assert [word for word in ["node", "window", "Handler"] if word in text] == []
