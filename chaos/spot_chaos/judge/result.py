@@ -11,6 +11,7 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 Outcome = Literal[
     "drained", "failed-fast", "exited-undrained", "killed-at-grace", "killed-with-node", "oom-killed", "unknown"
 ]
+LossPhase = Literal["baseline", "notice", "prestop", "drain", "after-exit", "after-kill", "survivor", "unknown"]
 
 
 class Moment(Struct, frozen=True):
@@ -49,10 +50,11 @@ class Loss(Struct, kw_only=True):
     """Attempts that were lost alike."""
 
     pod: str | None
-    phase: Literal["baseline", "notice", "prestop", "drain", "after-exit", "after-kill", "survivor", "unknown"]
+    phase: LossPhase
     error: str
     reused: bool
     count: int
+    inferred: bool = False  # the pod follows from the times, for want of a recorded connection
 
 
 class Pause(Struct, frozen=True):

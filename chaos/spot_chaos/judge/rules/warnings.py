@@ -1,0 +1,122 @@
+"""What is worth knowing, and never changes a verdict."""
+
+import math
+from collections.abc import Iterator
+
+from spot_chaos.judge.case import Case
+from spot_chaos.judge.result import Requests
+from spot_chaos.judge.rules.diagnosis import Diagnosis, counted, listed, seconds, story
+
+SUGGESTED_IN_FLIGHT = 20
+
+
+def resendable(case: Case) -> Iterator[Diagnosis]:
+    if attempts := [attempt for attempt in case.traffic.bad if attempt.resendable]:
+        yield Diagnosis(
+            "resendable",
+            f"{counted(len(attempts), 'idempotent request')} met a kept-alive connection as it closed. Most clients "
+            "resend these unseen, so they do not count as lost; a POST in their place would be.",
+            "From the stop signal on, send `Connection: close` with each answer.",
+            pods=sorted({attempt.pod for attempt in attempts if attempt.pod}),
+            evidence=[(attempts[0].end, "the first connection closes under a request")],
+        )
+
+
+def job_done_twice(case: Case) -> Iterator[Diagnosis]:
+    if case.jobs and (jobs := case.jobs.done_twice) and not case.jobs.ids_collide:
+        yield Diagnosis(
+            "job-done-twice",
+            f"{counted(len(jobs), 'job')} finished more than once: {listed(jobs)}.",
+            "Make jobs idempotent, or acknowledge each finished job before the process exits.",
+        )
+
+
+def early_marker(case: Case) -> Iterator[Diagnosis]:
+    """A service that watches the notice itself may well drain before its eviction, but then it takes no more work."""
+    for life in case.lives:
+        marker = life.main.marker
+        if (
+            life.outcome == "drained"
+            and marker
+            and marker.t < life.leaving_at
+            and _served_after(case, life.name, marker.t)
+        ):
+            yield Diagnosis(
+                "early-marker",
+                f"{life.name} logged its marker {seconds(life.leaving_at - marker.t)} before it was asked to stop, and "
+                "took requests afterwards.",
+                "Choose a marker that is logged only at the end of the drain.",
+                pods=[life.name],
+                evidence=story(life, life.main),
+            )
+
+
+def _served_after(case: Case, pod: str, t: float) -> bool:
+    return bool(case.traffic.reached({pod}, lambda start, _: start > t))
+
+
+def drain_not_exercised(case: Case) -> Iterator[Diagnosis]:
+    for life in case.lives:
+        had_jobs = case.jobs and case.jobs.open_at_stop[life.name]
+        if case.traffic.in_flight_at_signal.get(life.name) == 0 and life.name in case.busy_pods and not had_jobs:
+            yield Diagnosis(
+                "drain-not-exercised",
+                f"{life.name} had nothing in flight at its stop signal, so its drain had nothing to wait for.",
+                _load_that_would(case, life.prestop_s(life.main) or 0),
+                pods=[life.name],
+                evidence=story(life, life.main),
+            )
+
+
+def _load_that_would(case: Case, prestop_s: float) -> str:
+    if not case.traffic.requests.sent:
+        return "Feed the worker enough jobs that it is never idle."
+    in_flight, slowest_s = max(SUGGESTED_IN_FLIGHT, 2 * (case.scenario.in_flight or 0)), case.traffic.slowest_ok_s
+    takes_s = max(0.5, math.ceil(prestop_s - case.routing.lag_s))
+    return (
+        f"Keep requests open with --in-flight {in_flight}, or load a path that takes {seconds(takes_s)} or more; "
+        f"the slowest answer here took {seconds(slowest_s)}."
+    )
+
+
+def idle_pod(case: Case) -> Iterator[Diagnosis]:
+    idle = [life.name for life in case.lives if life.name not in case.busy_pods]
+    if idle and case.busy_pods:
+        summary = f"No work reached {listed(idle)}, so only the other reclaimed pods were tested under load."
+        yield Diagnosis("idle-pod", summary, "Raise the load until every pod has a share.", pods=idle)
+    if late := [life.name for life in case.latecomers]:
+        summary = f"{listed(late)} landed on a doomed node during the wave and never served, and so is not judged."
+        yield Diagnosis("idle-pod", summary, "Nothing needs to change.", pods=late)
+
+
+def control(case: Case) -> Iterator[Diagnosis]:
+    rollout = case.control
+    if not rollout or not case.lives:
+        return
+    drained = sum(life.outcome == "drained" for life in case.lives)
+    in_rollout = rollout.requests.lost > 0 or rollout.drained < rollout.pods
+    in_reclaim = case.traffic.requests.lost > 0 or drained < len(case.lives)
+    if in_rollout and in_reclaim:
+        lesson, fix = "The fault is in every shutdown", "Mend the shutdown itself: each deployment suffers from it too."
+    elif in_reclaim:
+        lesson = "The fault is only in the reclaim"
+        fix = "Look at what a rollout does not have: the window, disruption budgets, and no replacement ready first."
+    elif in_rollout:
+        lesson, fix = "Only the rolling update went wrong", "Check the rollout's strategy and the readiness probe."
+    else:
+        return
+    yield Diagnosis(
+        "control",
+        f"{lesson}: the rolling update {_score(rollout.drained, rollout.pods, rollout.requests)}; "
+        f"the reclaim {_score(drained, len(case.lives), case.traffic.requests)}.",
+        fix,
+    )
+
+
+def _score(drained: int, pods: int, requests: Requests) -> str:
+    return (
+        f"drained {drained} of {counted(pods, 'pod')} and lost {requests.lost:,} of {counted(requests.sent, 'request')}"
+    )
+
+
+RULES = (resendable, job_done_twice, early_marker, drain_not_exercised, idle_pod, control)
