@@ -1,9 +1,10 @@
 """Alibaba Cloud ECS, in hardened mode."""
 
 from datetime import datetime
+from functools import partial
 
 from spot_chaos.cloud.machine import Answer, Ask, Machine, utc_text
-from spot_chaos.cloud.session import Session
+from spot_chaos.cloud.session import INSTANCE_ID, Session, absent_until_noticed
 from spot_chaos.cloud.tokens import Tokens
 
 NOTICE = "/latest/meta-data/instance/spot/termination-time"
@@ -12,7 +13,7 @@ TOKENS = Tokens("X-aliyun-ecs-metadata-token", missing_status=403)
 
 async def serve(machine: Machine, ask: Ask) -> Answer:
     answers = {
-        "/latest/meta-data/instance-id": Answer(f"i-{machine.id.hex[:20]}"),
+        INSTANCE_ID: Answer(f"i-{machine.id.hex[:20]}"),
         "/latest/meta-data/hostname": Answer(machine.name),
         "/latest/meta-data/region-id": Answer("cn-hangzhou"),
     }
@@ -22,6 +23,9 @@ async def serve(machine: Machine, ask: Ask) -> Answer:
 
 
 def read(session: Session) -> bool:
-    reply = TOKENS.get(session, NOTICE)
-    # Sources differ on what comes before the notice: a 404, or an empty body.
-    return reply.status != 404 and reply.parsed(lambda text: bool(text and datetime.fromisoformat(text)))
+    return absent_until_noticed(partial(TOKENS.get, session), NOTICE, _deadline, "i-")
+
+
+def _deadline(text: str) -> datetime | None:
+    """Sources differ on what comes before the notice: a 404, or an empty body."""
+    return datetime.fromisoformat(text) if text else None

@@ -1,11 +1,12 @@
 """Amazon EC2's IMDS, with all that aws-node-termination-handler reads."""
 
 import json
+from functools import partial
 
 import msgspec
 
 from spot_chaos.cloud.machine import Answer, Ask, Machine, utc_text
-from spot_chaos.cloud.session import Session
+from spot_chaos.cloud.session import Session, absent_until_noticed
 from spot_chaos.cloud.tokens import Tokens
 
 META = "/latest/meta-data"
@@ -58,5 +59,5 @@ def _facts(machine: Machine) -> dict[str, Answer]:
 
 def read(session: Session) -> bool:
     """Any action counts: a machine that is stopped or hibernated loses its pods too."""
-    reply = TOKENS.get(session, NOTICE)
-    return reply.status != 404 and bool(reply.parsed(msgspec.json.Decoder(_InstanceAction).decode))
+    parse = msgspec.json.Decoder(_InstanceAction).decode
+    return absent_until_noticed(partial(TOKENS.get, session), NOTICE, parse, "i-")

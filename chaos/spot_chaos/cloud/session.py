@@ -10,6 +10,7 @@ from spot_chaos.errors import BadInput, Inconclusive
 
 TIMEOUT_S = 2.0
 LARGEST_ANSWER = 1 << 20
+INSTANCE_ID = "/latest/meta-data/instance-id"
 
 Parsed = TypeVar("Parsed")
 
@@ -57,6 +58,18 @@ class Session:
 
     def close(self) -> None:
         self._client.close()
+
+
+def absent_until_noticed(
+    get: Callable[[str], Reply], path: str, parse: Callable[[str], object], id_prefix: str
+) -> bool:
+    """Read a path that is missing until the notice. Any server can answer 404, so this one must know the machine."""
+    reply = get(path)
+    if reply.status != 404:
+        return bool(reply.parsed(parse))
+    if not get(INSTANCE_ID).parsed(str).startswith(id_prefix):
+        raise Unreadable(f"{reply.request} answered 404, and the instance's id is not of this cloud")
+    return False
 
 
 def _base_url(endpoint: str) -> httpx.URL:

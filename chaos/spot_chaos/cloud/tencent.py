@@ -3,10 +3,9 @@
 from datetime import datetime, timedelta, timezone
 
 from spot_chaos.cloud.machine import Answer, Ask, Machine, look_up
-from spot_chaos.cloud.session import Session
+from spot_chaos.cloud.session import INSTANCE_ID, Session, absent_until_noticed
 
 NOTICE = "/latest/meta-data/spot/termination-time"
-INSTANCE_ID = "/latest/meta-data/instance-id"
 ZONE = timezone(timedelta(hours=8))
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 
@@ -23,9 +22,4 @@ async def serve(machine: Machine, ask: Ask) -> Answer:
 
 
 def read(session: Session) -> bool:
-    reply = session.ask(NOTICE)
-    if reply.status != 404:
-        return bool(reply.parsed(lambda text: datetime.strptime(text, TIME_FORMAT)))
-    # Any server can answer 404. It means "no notice" only from one that knows the machine.
-    session.ask(INSTANCE_ID).parsed(str)
-    return False
+    return absent_until_noticed(session.ask, NOTICE, lambda text: datetime.strptime(text, TIME_FORMAT), "ins-")

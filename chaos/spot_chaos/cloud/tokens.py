@@ -51,7 +51,7 @@ class Tokens:
         return Answer(_signed(machine, str(expiry_ms)), headers={self.ttl_header: ttl})
 
     def get(self, session: Session, path: str) -> Reply:
-        """Read with a token, renewed once it is refused. With no token, a 404 could come from any server."""
+        """Read with a token, renewed once it is refused."""
         if token := session.memory.get("token"):
             reply = session.ask(path, {self.header: token})
             if reply.status not in (401, 403):

@@ -62,11 +62,21 @@ def test_it_follows_its_own_nodes_notice(server, cloud):
     assert sum(read.noticed for read in server.reads) == 1
 
 
+@pytest.mark.parametrize("read_before", [False, True])
 @pytest.mark.parametrize(("spoken", "expected"), list(itertools.permutations(CLOUDS, 2)))
-def test_another_clouds_endpoint_is_never_taken_for_no_notice(server, spoken, expected):
-    server.use(spoken).notice()
-    with NoticeReader(expected, server.url()) as reader, pytest.raises(Unreadable, match=r"answered 40\d"):
-        reader.read()
+def test_another_clouds_endpoint_is_never_taken_for_no_notice(server, spoken, expected, read_before):
+    with NoticeReader(expected, server.use(expected).url()) as reader:
+        if read_before:
+            assert reader.read() is False
+        server.use(spoken).notice()
+        with pytest.raises(Unreadable, match=r"answered 40\d"):
+            reader.read()
+
+
+@pytest.mark.parametrize("cloud", CLOUDS)
+def test_a_server_that_has_nothing_is_unreadable(read_canned, cloud):
+    with pytest.raises(Unreadable, match="answered 404"):
+        read_canned(cloud, b"", 404)
 
 
 @pytest.mark.parametrize("cloud", ["aws", "alibaba"])
@@ -77,7 +87,7 @@ def test_a_token_is_kept_until_it_expires(server, clock, cloud):
         server.notice()
         assert reader.read()
     assert [f"{read.method} {read.status}" for read in server.reads] == [
-        *("PUT 200", "GET 404", "GET 404"),
+        *("PUT 200", "GET 404", "GET 200", "GET 404", "GET 200"),
         *("GET 401", "PUT 200", "GET 200"),
     ]
 
