@@ -17,7 +17,7 @@ from spot_chaos.phases import Phases
 from spot_chaos.plan import Plan
 from spot_chaos.reclaim import Reclaim, roll
 from spot_chaos.recorder import Listener, Recorder
-from spot_chaos.report.folder import preload, prepare, publish
+from spot_chaos.report.folder import claimed, preload, publish
 from spot_chaos.stage import Stage
 from spot_chaos.threads import background
 from spot_chaos.workload.secrets import secret_values
@@ -36,7 +36,8 @@ class Drill:
 
     def __init__(self, plan: Plan, out: Path, listener: Listener | None = None) -> None:
         self.plan, self.scenario, self.out = plan, plan.scenario, out
-        self._history = prepare(out)
+        self._folder = ExitStack()
+        self._history = self._folder.enter_context(claimed(out))
         self._recorder = Recorder(listener)
         self._recorder.redactor.hide(secret_values(plan.manifests))
         self._phases = Phases(self._recorder.drill)
@@ -94,7 +95,7 @@ class Drill:
         self._recorder.trouble("the drill was interrupted")
 
     def close(self) -> None:
-        with uninterrupted():
+        with uninterrupted(), self._folder:
             if not self.concluded:
                 self.interrupt()
                 with suppress(Inconclusive):

@@ -191,7 +191,7 @@ class Exit(Event, tag="exit", kw_only=True):
 
 
 class OutOfMemory(Event, tag="oom", kw_only=True):
-    """Kubernetes gave OOMKilled as the reason of the container's latest Exit."""
+    """Kubernetes or the kernel gave lack of memory as the reason of the container's latest Exit. Both may."""
 
     pod: str
     container: str

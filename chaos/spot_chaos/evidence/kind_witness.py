@@ -51,6 +51,7 @@ class KindWitness:
         self._pod_at: dict[str, str] = {}
         self._reached: set[str] = set()
         self._loaded = False
+        self._survivor = nodes[0]
         self._routes: LaggingRoutes | None = None
         pods.subscribers += [self._runtime.learn, self._note_address]
 
@@ -130,6 +131,7 @@ class KindWitness:
 
         for_each(self._streams.values(), collect_from)
         if all(stream.whole for stream in self._streams.values()):
+            self._runtime.record_memory_kills(self._survivor)
             self._source.end()
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from spot_chaos.cluster.node import KindNode
-from spot_chaos.events import Event, Exit, ForceKill, MainProcess, StopSignal
+from spot_chaos.events import Event, Exit, ForceKill, MainProcess, OutOfMemory, StopSignal
 from spot_chaos.evidence.pods import TrackedPod, epoch
 from spot_chaos.recorder import Source
 
@@ -44,6 +44,8 @@ class RuntimeEvents:
         self._waiting: defaultdict[str, list[Callable[..., Event]]] = defaultdict(list)
         self._pids: dict[str, int] = {}
         self._lock = threading.Lock()
+        self._died_of_sigkill: dict[str, float] = {}
+        self._force_killed: set[str] = set()
         self.signalled: set[str] = set()
         self.exited: set[str] = set()
 
@@ -66,6 +68,7 @@ class RuntimeEvents:
             stamp, container_id, name = journal.groups()
             t = epoch(stamp) - self._clock_offset
             if name is None:
+                self._force_killed.add(container_id)
                 self._deliver(container_id, partial(ForceKill, t=t))
             else:
                 number = _SIGNALS.index(name) + 1 if name in _SIGNALS else int(name.split()[-1])
@@ -77,8 +80,18 @@ class RuntimeEvents:
                 self._pids[task["container_id"]] = task["pid"]
             elif task["id"] == task["container_id"]:  # not a hook or a probe
                 t = task["exited_at"]["seconds"] + task["exited_at"].get("nanos", 0) / 1e9 - self._clock_offset
+                if task.get("exit_status") == 137:
+                    self._died_of_sigkill[task["id"]] = t
                 self.exited.add(task["id"])
                 self._deliver(task["id"], partial(Exit, t=t, code=task.get("exit_status", 0)))
+
+    def record_memory_kills(self, node: KindNode) -> None:
+        """containerd can miss that an exit was for lack of memory. The kernel, which all nodes share, does not."""
+        unexplained = {each: t for each, t in self._died_of_sigkill.items() if each not in self._force_killed}
+        kernel_log = node.run("dmesg | grep oom-kill: || true") if unexplained else ""
+        for container_id, t in unexplained.items():
+            if container_id in kernel_log:
+                self._deliver(container_id, partial(OutOfMemory, t=t))
 
     def record_main_processes(self, node: KindNode, pods: list[TrackedPod]) -> None:
         running = {

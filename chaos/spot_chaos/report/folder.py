@@ -1,8 +1,11 @@
 """A drill's output folder."""
 
+import fcntl
 import itertools
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from spot_chaos.errors import BadInput, Inconclusive
@@ -11,15 +14,28 @@ from spot_chaos.report.logs import LogFiles
 from spot_chaos.report.ownership import HISTORY, LOGS, REPORTS, is_ours, write_new
 
 
+@contextmanager
+def claimed(folder: Path) -> Iterator[Path]:
+    """Clear away an earlier drill's files, and no others, and keep other runs out. Gives the path for the history."""
+    with ExitStack() as held:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            tempfile.TemporaryFile(dir=folder).close()
+            _clear(folder, [HISTORY, *REPORTS])
+        except BlockingIOError:
+            raise BadInput(f"another run is writing to {folder}. Name another output folder.") from None
+        except OSError as error:
+            raise BadInput(f"cannot write to {folder}: {error}. Name another output folder.") from None
+        yield folder / HISTORY
+
+
 def prepare(folder: Path) -> Path:
-    """Clear away an earlier drill's files, and no others. Returns the path for the history."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-        _clear(folder, [HISTORY, *REPORTS])
-    except OSError as error:
-        raise BadInput(f"cannot write to {folder}: {error}. Name another output folder.") from None
-    return folder / HISTORY
+    """The same ahead of a drill, so that a folder that cannot be used is refused before any work."""
+    with claimed(folder) as history:
+        return history
 
 
 def preload() -> None:

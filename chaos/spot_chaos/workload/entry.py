@@ -1,7 +1,7 @@
 """The load's way in: a NodePort Service of the drill's own, whose endpoints follow the user's after the routing lag.
 
 Routing on a kind cluster is quicker than on a large one, so without the lag a missing preStop would lose requests only
-now and then. For the same reason the lag counts from when the kubelet begins to stop a pod, which it does up to a second
+now and then. For the same reason the lag counts from when the kubelet begins to stop a pod, which can be a second
 after the deletion.
 """
 
