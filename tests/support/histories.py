@@ -35,7 +35,7 @@ class History:
         self.window = 0.0 if self.scenario.no_notice else self.scenario.window or 300.0
         self._tied = attribution in ("ports", "connections")
         self._events = []
-        self._sources = {"drill": None}
+        self.sources = {"drill": None}
         self._ids = count(1)
         self._ports = count(1024)
         self.add(-20, ev.Deployed(workload=self.workload, attribution=attribution, signals_seen=signals_seen))
@@ -46,7 +46,7 @@ class History:
 
     def add(self, at, event, source="drill"):
         event.t, event.src = T0 + at, source
-        self._sources[source] = None
+        self.sources[source] = None
         self._events.append(event)
         return self
 
@@ -123,8 +123,8 @@ class History:
         """The whole history: a header, and every source numbered and ended."""
         body = sorted((msgspec.structs.replace(event) for event in self._events), key=lambda event: event.t)
         last = body[-1].t + 1
-        body.append(ev.Closed(t=last, src="drill", sources=list(self._sources)))
-        body += [ev.End(t=last, src=source) for source in self._sources]
+        body.append(ev.Closed(t=last, src="drill", sources=list(self.sources)))
+        body += [ev.End(t=last, src=source) for source in self.sources]
         counts = Counter()
         for event in body:
             counts[event.src] += 1

@@ -95,9 +95,9 @@ class Ending:
         return "drained" if self.marker or not self.needs_marker else "exited-undrained"
 
     def _out_of_memory(self, exit: ev.Exit) -> bool:
-        """The reason is seen after the exit that it belongs to, and before the next."""
+        """The reason is seen just before the exit that it belongs to, or between that and the next."""
         next_exit = min((other.t for other in self._own(ev.Exit) if other.t > exit.t), default=math.inf)
-        return _first(self._own(ev.OutOfMemory), exit.t - API_RESOLUTION_S, next_exit) is not None
+        return _first(self._own(ev.OutOfMemory), exit.t - SEEN_LATE_S, next_exit) is not None
 
     def _grace_was_over(self, exit: ev.Exit) -> bool:
         deleting = self._evidence.first(ev.PodDeleting, self._pod)

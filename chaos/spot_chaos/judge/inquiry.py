@@ -15,11 +15,13 @@ class Inquiry:
         self._claimed: set[AttemptId] = set()
         self.found: list[Diagnosis] = []
 
-        self._add([_starved(case)])
+        # What starvation explains can still be put down to a pod that is proved to have broken the rules.
+        self._starved = {attempt.id for attempt in case.losses if excuses.starved(case, attempt)}
         for life in case.lives:
             self._add([losses.sidecar_died_first(case, life, self._left(case.losses_on(life)))], life)
             self._add(pods.container_faults(case, life), life)
             self._add(pods.accepted_work_lost(case, life), life)
+        self._add([_starved([attempt for attempt in self._left(case.losses) if attempt.id in self._starved])])
         self._add(losses.no_ready_pod(case, self._left(case.losses)))
         for life in case.lives:
             for rule in losses.ON_A_RECLAIMED_POD:
@@ -35,7 +37,8 @@ class Inquiry:
     def _add(self, diagnoses: Iterable[Diagnosis | None], life: Life | None = None) -> None:
         for found in filter(None, diagnoses):
             rested_on_losses = bool(found.claims) and not found.breach
-            found.claims = list({attempt.id: attempt for attempt in self._left(found.claims)}.values())
+            barred = () if found.breach or found.kind == "starved-machine" else self._starved
+            found.claims = list({each.id: each for each in self._left(found.claims) if each.id not in barred}.values())
             self._claimed.update(attempt.id for attempt in found.claims)
             if life:
                 found.pods = [life.name]
@@ -43,8 +46,7 @@ class Inquiry:
                 self.found.append(found)
 
 
-def _starved(case: Case) -> Diagnosis | None:
-    claims = [attempt for attempt in case.losses if excuses.starved(case, attempt)]
+def _starved(claims: list[Attempt]) -> Diagnosis | None:
     if not claims:
         return None
     return Diagnosis(

@@ -11,6 +11,8 @@ from spot_chaos.judge.rules.diagnosis import seconds
 
 
 def hook_s(life: Life, ending: Ending) -> float:
+    if not ending.container.prestop:
+        return 0
     seen = life.prestop_s(ending)
     return round((ending.container.prestop_s or 0) if seen is None else seen, 1)
 

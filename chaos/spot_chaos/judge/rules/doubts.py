@@ -108,7 +108,11 @@ def no_traffic(case: Case) -> Iterator[Diagnosis]:
             else "Send load during the reclaim. For a worker, name its jobs with --job-accepted and --job-finished.",
             pods=pods,
         )
-    elif sent and case.traffic.last_outcome_at + _longest_pause_s(case) < first_stop < math.inf:
+    elif (
+        sent
+        and not case.is_bare_process
+        and case.traffic.last_outcome_at + _longest_pause_s(case) < first_stop < math.inf
+    ):
         early_s = first_stop - case.traffic.last_outcome_at
         yield Diagnosis(
             "no-traffic",

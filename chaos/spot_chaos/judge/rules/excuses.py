@@ -4,6 +4,7 @@ from spot_chaos.judge.case import Case
 from spot_chaos.judge.ledger import Attempt
 from spot_chaos.judge.lives import Life
 from spot_chaos.judge.routing import SETTLES_WITHIN_S
+from spot_chaos.judge.rules.exits import was_open_at_stop
 
 
 def unproven(case: Case, attempt: Attempt) -> bool:
@@ -41,9 +42,11 @@ def _routed_too_late(case: Case, life: Life, attempt: Attempt) -> bool:
     """The drill's own routing took longer than the lag that it was meant to imitate."""
     if not life.deleting or case.traffic.attribution not in ("ports", "connections"):
         return False
-    if attempt.start <= life.deleting.t + case.routing.lag_s + SETTLES_WITHIN_S or case.routing.outage_at(
-        attempt.start
-    ):
+    # The lag counts from when the kubelet began on the pod, which a busy kubelet does well after the deletion.
+    hook_s, signal = life.main.container.prestop_s, life.main.signal
+    began_at = max(life.deleting.t, signal.t - hook_s) if signal and hook_s is not None else life.deleting.t
+    on_time = attempt.start <= began_at + case.routing.lag_s + SETTLES_WITHIN_S
+    if on_time or was_open_at_stop(attempt, life) or case.routing.outage_at(attempt.start):
         return False
     stays_ready = life.name in case.routing.ready_at(life.main.alive_until)
     return not stays_ready or case.machine.stalls.within(life.deleting.t, attempt.start) > 0

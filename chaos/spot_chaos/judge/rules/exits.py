@@ -69,7 +69,7 @@ def left_work_open(case: Case, life: Life) -> Diagnosis:
     # A process can linger after it has dropped its connections, and a client can time out long after the exit.
     dropped_at = min(median(each.end for each in attempts), main.alive_until) if attempts else main.alive_until
     after_s = max(0, dropped_at - life.stop_at)
-    if after_s >= A_WAIT_S + case.machine.stalls.within(life.stop_at, dropped_at):
+    if after_s >= A_WAIT_S:
         return stream_holds_drain(case, life, main) or _gave_up(case, life, main, after_s)
     work = counted(len(attempts), "open request") if attempts else "its open jobs"
     when = f"{seconds(after_s)} after its stop signal" if life.signal_at <= main.alive_until else "as it exited"
@@ -135,7 +135,7 @@ def bad_exit(life: Life, ending: Ending) -> Diagnosis:
     return Diagnosis(
         "bad-exit",
         f"{who(life, ending)} exited with {code}, {when}.",
-        "Something other than the end of grace sent it SIGKILL: check its memory limit and its preStop hook."
+        "That is a SIGKILL before the end of grace, with no OOMKilled seen. Check its memory limit all the same."
         if code == SIGKILL_CODE
         else f"Its last log lines should show why. A clean shutdown exits with {clean}.",
         setting="command",

@@ -34,10 +34,11 @@ def sidecar_died_first(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis
             return None
         fix = f"Make {first.name} a native sidecar: move it to initContainers, with restartPolicy: Always."
     last = max(life.endings, key=lambda ending: ending.alive_until)
+    lead = f"{seconds(last.exit.t - left_at)} " if last.exit else ""
     return _if_any(
         Diagnosis(
             "sidecar-died-first",
-            f"In {life.name}, {first.name} ended {seconds(life.gone_at - left_at)} before {last.name}, "
+            f"In {life.name}, {first.name} ended {lead}before {last.name}, "
             f"and requests failed meanwhile ({errors_of(claims)}).",
             fix,
             claims=claims,

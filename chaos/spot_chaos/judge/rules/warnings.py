@@ -73,10 +73,8 @@ def _load_that_would(case: Case, prestop_s: float) -> str:
         return "Feed the worker enough jobs that it is never idle."
     in_flight, slowest_s = max(SUGGESTED_IN_FLIGHT, 2 * (case.scenario.in_flight or 0)), case.traffic.slowest_ok_s
     takes_s = max(0.5, math.ceil(prestop_s - case.routing.lag_s))
-    return (
-        f"Keep requests open with --in-flight {in_flight}, or load a path that takes {seconds(takes_s)} or more; "
-        f"the slowest answer here took {seconds(slowest_s)}."
-    )
+    slower = f"Load a path that takes {seconds(takes_s)} or more; the slowest answer here took {seconds(slowest_s)}."
+    return slower if case.is_bare_process else f"{slower} Or keep requests open with --in-flight {in_flight}."
 
 
 def idle_pod(case: Case) -> Iterator[Diagnosis]:
