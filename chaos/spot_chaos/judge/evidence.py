@@ -25,7 +25,10 @@ class Evidence:
         header = next(stream, None)
         if not isinstance(header, ev.Header):
             raise BadInput("a history must begin with its header")
-        self.scenario = Scenario.of(header.scenario)
+        try:
+            self.scenario = Scenario.of(header.scenario)
+        except BadInput as error:
+            raise BadInput(f"the scenario in the history's header cannot be read: {error}") from None
         self.ledger, self.connections, self.logs = Ledger(), Connections(), Logs(self.scenario)
         self._numbering: defaultdict[str, Numbering] = defaultdict(Numbering)
         self._traffic_sources: set[str] = set()

@@ -84,6 +84,11 @@ def test_a_line_past_the_limit(read, before):
         read(before + b"x" * ((history.MAX_LINE_MIB << 20) + 1))
 
 
+def test_a_bad_scenario_is_said_to_be_the_historys(read):
+    with pytest.raises(BadInput, match="history's header cannot be read: unknown option 'sead'"):
+        judge(read(CLEAN.replace(b'"seed"', b'"sead"')))
+
+
 def test_a_missing_file(tmp_path):
     with pytest.raises(BadInput, match=r"cannot read .*No such file"):
         list(read_history(tmp_path / "history.jsonl"))
