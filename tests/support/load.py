@@ -17,7 +17,9 @@ from spot_chaos.recorder import Recorder
 from spot_chaos.scenario import Scenario
 from spot_chaos.waiting import poll
 
-STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+STREAM_HEAD = (
+    b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+)
 
 
 def eventually(condition, what="the test's condition"):
@@ -52,6 +54,12 @@ class Arrival:
     def close(self, last_words=b""):
         self.writer.write(last_words)
         self.writer.close()
+
+    async def drip(self, head):
+        self.writer.write(head)
+        while not self.writer.is_closing():
+            self.writer.write(b"1\r\nx\r\n")
+            await asyncio.sleep(0.05)
 
     def reset(self):
         linger = struct.pack("ii", 1, 0)

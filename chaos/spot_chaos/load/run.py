@@ -15,7 +15,7 @@ SLACK_S = 30.0
 
 
 class LoadRun:
-    """Call it from one thread; `close` may come from any. With no load started, there is nothing to wait for."""
+    """Call it from one thread at a time. With no load started, there is nothing to wait for."""
 
     def __init__(self, recorder: Recorder) -> None:
         """Spawns the idle process at once, so that its imports overlap other work."""
@@ -47,9 +47,9 @@ class LoadRun:
         give_up_at = time.monotonic() + self._plan.ramp_s + 3 * self._plan.timeout_s
         while True:
             state = self._warm_up(self._plan, give_up_at)
-            self._timeout_s = self._plan.given_timeout_s or state.timeout_s
+            self._timeout_s = state.timeout_s
             self._locust.command(SetTimeout(self._timeout_s))
-            if self._state().last_error == state.last_error:
+            if self._state(self._plan).last_error == state.last_error:
                 break
             self._locust.command(WarmUp(self._plan.timeout_s))
         self._locust.lost_in_warm_up = sum(report.lost for report in self._locust.reports)
@@ -92,12 +92,12 @@ class LoadRun:
         self._plan = None
         self._locust.close()
 
-    def _state(self) -> WarmUpState:
-        return WarmUpState(self._locust.reports)
+    def _state(self, plan: Plan) -> WarmUpState:
+        return WarmUpState(self._locust.reports, plan.given_timeout_s)
 
     def _warm_up(self, plan: Plan, give_up_at: float) -> WarmUpState:
         hung_up = 0.0
-        while not (state := self._state()).is_steady:
+        while not (state := self._state(plan)).is_steady:
             if state.is_hopeless(plan.ramp_s) or time.monotonic() > give_up_at:
                 raise Inconclusive(f"no steady baseline after {state.now - state.began:.0f} s: {state.explain()}")
             if hung_up < state.oldest <= state.spoiled < state.settled:  # only a stream is too old to be judged

@@ -28,7 +28,8 @@ _REMEDIES = {**_WRONG_REQUEST, REFUSED: "check the port", TOO_SLOW: "raise --tim
 class WarmUpState:
     """All workers' reports, taken together."""
 
-    def __init__(self, reports: Sequence[Report]) -> None:
+    def __init__(self, reports: Sequence[Report], given_timeout_s: float | None = None) -> None:
+        self._given_timeout_s = given_timeout_s
         baselines = [report.baseline for report in reports]
         self.now = min(report.t for report in reports)
         self.began = max(baseline.began for baseline in baselines)
@@ -53,6 +54,7 @@ class WarmUpState:
             and self.now - max(self.began, self.last_error) >= QUIET_S
             and self.settled > self.first_success
             and self.oldest > self.spoiled
+            and self.now - self.settled < self.timeout_s
         )
 
     @property
@@ -61,7 +63,8 @@ class WarmUpState:
 
     @property
     def timeout_s(self) -> float:
-        return max(LEAST_TIMEOUT_S, round(3 * self.slowest_s, 3))
+        slowest_s = max(self.slowest_s, self.now - self.settled)
+        return self._given_timeout_s or max(LEAST_TIMEOUT_S, round(3 * slowest_s, 3))
 
     def is_hopeless(self, ramp_s: float) -> bool:
         failing_s = self.last_error - self.began

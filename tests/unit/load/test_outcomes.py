@@ -1,6 +1,5 @@
 """How each way of failing shows in the ledger, and that nothing is sent unrecorded."""
 
-import asyncio
 import resource
 import socket
 import ssl
@@ -16,18 +15,11 @@ from support.load import STREAM_HEAD, Server, eventually, free_port, loading
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 
-async def drip(arrival):
-    arrival.writer.write(CHUNKED)
-    while not arrival.writer.is_closing():
-        arrival.writer.write(b"1\r\nx\r\n")
-        await asyncio.sleep(0.05)
-
-
 # What the server does, and the ledger's error, status and streaming.
 CASES = {
     "ok": (lambda a: a.answer(), (None, 200, False)),
     "redirect": (lambda a: a.answer(302, extra="Location: /elsewhere\r\n"), (None, 302, False)),
-    "interim": (lambda a: a.close(b"HTTP/1.1 103 X\r\n\r\nHTTP/1.1 204 X\r\n\r\n"), (None, 204, False)),
+    "interim": (lambda a: a.close(b"HTTP/1.1 103 X\r\n\r\nHTTP/1.0 204 X\r\n\r\n"), (None, 204, False)),
     "body until close": (lambda a: a.close(b"HTTP/1.0 200 OK\r\n\r\nbody"), (None, 200, False)),
     "stream that ends": (lambda a: a.close(STREAM_HEAD + b"1\r\nx\r\n0\r\n\r\n"), (None, 200, False)),
     "503": (lambda a: a.answer(503), ("status", 503, False)),
@@ -42,7 +34,8 @@ CASES = {
 }
 HANGS = {
     "silence": (lambda a: None, ("timeout", 0, False)),
-    "drip": (drip, ("timeout", 200, True)),
+    "drip": (lambda a: a.drip(CHUNKED), ("timeout", 200, True)),
+    "live stream": (lambda a: a.drip(STREAM_HEAD), (None, 200, True)),
     "silent stream": (lambda a: a.writer.write(STREAM_HEAD), ("cut", 200, True)),
 }
 
@@ -52,7 +45,7 @@ def play(load, server, cases, **options):
     names = list(cases)
     server.script = lambda arrival: cases[names[arrival.number % len(names)]][0](arrival)
     load.start(server.url, **options)
-    server.wait_for(2 * len(names))
+    server.wait_for(len(names) + 1)
     by_port = defaultdict(list)
     for end in load.finish():
         by_port[end["port"]].append(end)
@@ -70,9 +63,9 @@ def test_each_answer_has_its_class_and_nothing_is_resent_or_followed(load, serve
     assert {arrival.line for arrival in server.arrivals} == {"GET / HTTP/1.1"}
 
 
-def test_the_timeout_is_for_the_whole_answer(load, server, monkeypatch):
+def test_the_timeout_is_for_the_whole_answer_but_for_a_streams_gaps(load, server, monkeypatch):
     monkeypatch.setattr(planning, "WARM_UP_TIMEOUT_S", 1.5)
-    assert play(load, server, HANGS, in_flight=6) == {name: {case[1]} for name, case in HANGS.items()}
+    assert play(load, server, HANGS, in_flight=4) == {name: {case[1]} for name, case in HANGS.items()}
 
 
 def test_expected_statuses_replace_the_default(load, server):
