@@ -19,7 +19,8 @@ DEEPEST_KEY = 20
 _PATH_OPTIONS = ("manifests", "values", "locustfile")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 # tomllib takes quadratic time over the parts of one dotted key.
-_DEEP_KEY = re.compile(rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{DEEPEST_KEY}}}""", re.M)
+_KEY_PART = r"""(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{DEEPEST_KEY}}}", re.M)
 
 # A drill that sets one of these drops the defaults that it excludes.
 _RIVALS = {

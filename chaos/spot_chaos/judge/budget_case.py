@@ -75,6 +75,13 @@ class BudgetCase:
     def available_s(self) -> float:
         return self.available_on(self.cloud)
 
+    @property
+    def overruns(self) -> bool:
+        """A kill is seen a little before or after the time that the rule gives for it."""
+        if self.shutdown is None:
+            return False
+        return self.shutdown.seconds + self.shutdown.cut_short * budget.LEAST_MARGIN_S >= self.available_s
+
     def available_on(self, cloud: Cloud) -> float:
         return budget.available_s(self.workload.grace_s, self.prestop_s, *_limits(cloud))
 

@@ -35,8 +35,8 @@ def _deadline(case: BudgetCase) -> tuple[Status, str]:
     if case.shutdown is None:
         return "unchecked", f"Give the hook one deadline, so that it ends with its cleanup within {available}."
     spare_s = case.available_s - case.shutdown.seconds
-    if spare_s <= 0 or case.shutdown.cut_short:
-        return "error", f"The process has {available}, and is not known to end within that."
+    if case.overruns:
+        return "error", f"The process has only {available}. Give the hook one deadline, and end it within that."
     if not case.prestop_known:
         return "warning", f"At most {secs(spare_s)} of {available} are spare: preStop's own time comes out of that."
     return "ok" if spare_s >= LEAST_MARGIN_S else "warning", f"{secs(spare_s)} of {available} are spare."
@@ -57,7 +57,7 @@ def _grace(case: BudgetCase) -> tuple[Status, str]:
             f"Grace of {grace} is within the window. It must also cover preStop, the drain and a margin.",
         )
     proposal = case.propose(case.shutdown.seconds)
-    status: Status = "error" if case.shutdown.seconds >= case.available_s else "warning"
+    status: Status = "error" if case.overruns else "warning"
     if not proposal.fits:
         return status, f"No grace leaves a margin: the shutdown must be {secs(proposal.faster_by_s)} faster."
     if case.granted_s < proposal.grace_s:

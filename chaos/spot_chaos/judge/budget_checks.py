@@ -69,18 +69,16 @@ def _prestop_against_grace(case: BudgetCase) -> Iterator[Finding]:
 
 
 def _shutdown_against_budget(case: BudgetCase) -> Iterator[Finding]:
-    if case.shutdown is None:
+    if case.shutdown is None or not case.overruns:
         return
     drain_s, cloud = case.shutdown.seconds, case.cloud
     node_first = case.available_s >= round(cloud.window_s - cloud.eviction_delay_s - case.prestop_s, 6)
-    kind: Kind = "window-overrun" if node_first else "grace-overrun"
-    takes = f"the shutdown takes {'more than ' * case.shutdown.cut_short}{secs(drain_s)}"
-    kill = f"{'the node dies' if node_first else 'SIGKILL comes'} {secs(case.available_s)} after the stop signal"
-    if case.shutdown.cut_short:
-        fix = "The stored run's drain never finished, so it proves no budget: measure with `spot-chaos tune`"
-        yield _finding(case, kind, "grace", f"{takes}, and {kill}", fix, certain=True)
-    elif drain_s >= case.available_s:
-        yield _finding(case, kind, "grace", f"{takes}, but {kill}", _grace_to_set(case, drain_s), certain=True)
+    summary = (
+        f"the shutdown takes {'more than ' * case.shutdown.cut_short}{secs(drain_s)}, but "
+        f"{'the node dies' if node_first else 'SIGKILL comes'} {secs(case.available_s)} after the stop signal"
+    )
+    fix = "Measure the whole drain with `spot-chaos tune`" if case.shutdown.cut_short else _grace_to_set(case, drain_s)
+    yield _finding(case, "window-overrun" if node_first else "grace-overrun", "grace", summary, fix, certain=True)
 
 
 def _own_wait(case: BudgetCase) -> Iterator[Finding]:

@@ -11,6 +11,8 @@ from spot_chaos.workload import schema
 from spot_chaos.workload.objects import KNOWN_KINDS, WORKLOAD_KINDS, Manifest
 from spot_chaos.workload.scripts import LONGEST_VALUE
 
+_REFERENCE = re.compile(r"\$\(([\w.-]+)\)")
+
 
 class Inventory:
     def __init__(self, manifests: Sequence[Manifest]) -> None:
@@ -97,15 +99,18 @@ class Inventory:
             if reference := variable.value_from and variable.value_from.config_map_key_ref:
                 value = self._data("ConfigMap", reference, workload).get(reference.key or "", "")
             else:
-                value = re.sub(
-                    r"\$\((\w+)\)", lambda name: variables.get(name[1]) or name[0], variable.value[:LONGEST_VALUE]
-                )
+                value = _filled_in(variable.value[:LONGEST_VALUE], variables)
             variables[variable.name] = value if len(value) < LONGEST_VALUE else ""
         return variables
 
     def _data(self, kind: str, reference: schema.Reference | None, beside: Manifest) -> dict[str, str]:
         found = self.find(kind, reference.name, beside) if reference else None
         return found.view(schema.Data).entries if found else {}
+
+
+def _filled_in(value: str, variables: dict[str, str]) -> str:
+    known = all(variables.get(name) for name in _REFERENCE.findall(value))
+    return _REFERENCE.sub(lambda reference: variables[reference[1]], value) if known else ""
 
 
 def _scaled(share: int | str, pods: int) -> int:

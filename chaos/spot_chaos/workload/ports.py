@@ -71,6 +71,11 @@ def container_routes(container: schema.Container) -> list[Route]:
     ]
 
 
+def routes_for_traffic(workload: Manifest, container: schema.Container, inventory: Inventory) -> list[Route]:
+    """Its Services' ports or else its own, but for those of metrics, probes and the like."""
+    return _for_traffic(service_routes(workload, inventory)) or _for_traffic(container_routes(container))
+
+
 def choose_route(
     workload: Manifest, container: schema.Container, inventory: Inventory, service: str | None, port: str | None
 ) -> Route | None:
@@ -81,7 +86,7 @@ def choose_route(
     if port:
         routes = _with_port(routes or container_routes(container), port, workload)
     elif not service:
-        routes = _for_traffic(routes) or _for_traffic(container_routes(container))
+        routes = routes_for_traffic(workload, container, inventory)
     if not routes:
         return None
     strategy = workload.view(schema.Controller).spec.strategy

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -48,6 +49,14 @@ def script_of(argv: Sequence[str]) -> str | None:
             if word.endswith("o"):
                 next(words, None)
     return None
+
+
+def keeps_its_shell(argv: Sequence[str]) -> bool:
+    """Whether a shell may stay as PID 1 and pass no signal on. Most shells replace themselves with a lone command."""
+    script = script_of(argv)
+    if script is None or re.search(r"\b(?:exec|trap)\s", script):
+        return False
+    return len(list(islice(commands(script), 2))) > 1
 
 
 def commands(script: str) -> Iterator[Command]:

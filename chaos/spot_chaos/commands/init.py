@@ -1,0 +1,31 @@
+"""`spot-chaos init`"""
+
+from pathlib import Path
+
+import click
+
+from spot_chaos import options
+from spot_chaos.commands.flags import scenario_flags
+
+_CHOICES = ("values", "workload", "container", "service", "port", "path")
+
+
+@click.command()
+@click.argument("manifests", nargs=-1, type=click.Path(path_type=Path, allow_dash=True))
+@scenario_flags(*(option for option in options.ALL if option.name in _CHOICES))
+def init(manifests: tuple[Path, ...], **flags: object) -> None:
+    """Write a starter scenario file, test and workflow for MANIFESTS.
+
+    With none, a folder such as k8s/ is looked for. A file that is already there is left alone.
+    """
+    from spot_chaos.report.text import harmless
+    from spot_chaos.scenario import Scenario
+    from spot_chaos.starter import TO_FILL_IN, starter_files, write_new
+
+    files, target = starter_files(Scenario.of({"manifests": manifests, **options.given(flags)}))
+    for path, text in files.items():
+        if write_new(path, text):
+            click.echo(f"Wrote {path}" + f": it has one line marked {TO_FILL_IN}" * (TO_FILL_IN in text))
+        else:
+            click.echo(f"Kept {path}, which was already there")
+    click.echo(harmless(f"Next, drill {target.workload} with `spot-chaos run`."))
