@@ -9,7 +9,6 @@ from spot_chaos.cluster.protocols import Cluster, Lease
 from spot_chaos.errors import BadInput, Inconclusive
 from spot_chaos.events import Control, Steady
 from spot_chaos.interrupts import uninterrupted
-from spot_chaos.judge.kinds import check_waivers
 from spot_chaos.judge.lines import significant_text
 from spot_chaos.judge.result import Result
 from spot_chaos.load.run import LoadRun
@@ -104,7 +103,7 @@ class Drill:
 
     def _change(self, options: Mapping[str, object]) -> None:
         self.scenario = self.scenario.changed(options)
-        check_waivers(self.scenario)
+        self.plan.check_expectations(self.scenario)
         self._recorder.redactor.hide(self.scenario.secret_values())
         self._recorder.redactor.spare(significant_text(self.scenario))
 

@@ -92,7 +92,7 @@ class ContainerStarted(Event, tag="started", kw_only=True):
 
 
 class MainProcess(Event, tag="pid1", kw_only=True):
-    """The container's PID 1 before the notice: its command name, and the signals that it has handlers for."""
+    """The container's PID 1 before the notice: its command name, and the signals that it handles or waits for."""
 
     pod: str
     container: str

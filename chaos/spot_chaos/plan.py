@@ -31,23 +31,29 @@ class Plan:
     def of(cls, scenario: Scenario) -> "Plan":
         if not scenario.manifests:
             raise BadInput(f"drill {scenario.name} names no manifests")
-        check_waivers(scenario)
         identity = f"spot-chaos-{secrets.token_hex(4)}"
         manifests = read_manifests(scenario.manifests, values=scenario.values, namespace=identity)
         target = find_target(manifests, scenario)
         check_runnable(manifests, target, scenario)
         plan = cls(identity, scenario, manifests, target)
-        plan._check_against_workload()
+        plan.check_expectations(scenario)
+        if plan.doomed_pods > plan.workload.replicas:
+            raise BadInput(f"doomed_pods is {plan.doomed_pods}, but {target.workload} has {plan.workload.replicas}")
         return plan
 
-    def _check_against_workload(self) -> None:
-        workload = self.workload
-        names = [container.name for container in workload.containers]
-        patterns = [*self.scenario.marker, *self.scenario.failure_line]
-        if unknown := {each.container for each in patterns if each.container} - set(names):
-            raise BadInput(f"{workload.name} has no container {min(unknown)!r}: choose from {', '.join(names)}")
-        if (self.scenario.doomed_pods or 0) > workload.replicas:
-            raise BadInput(f"doomed_pods is {self.scenario.doomed_pods}, but {workload.name} has {workload.replicas}")
+    def check_expectations(self, scenario: Scenario) -> None:
+        """A test may still change these after the deployment."""
+        check_waivers(scenario)
+        names = [container.name for container in self.workload.containers]
+        named = {pattern.container for pattern in (*scenario.marker, *scenario.failure_line) if pattern.container}
+        if unknown := named - set(names):
+            raise BadInput(f"{self.target.workload} has no container {min(unknown)!r}: choose from {', '.join(names)}")
+
+    @property
+    def doomed_pods(self) -> int:
+        if self.scenario.doomed_pods is None:
+            return min(self.scenario.nodes, self.workload.replicas)
+        return self.scenario.doomed_pods
 
     @property
     def workload(self) -> Workload:

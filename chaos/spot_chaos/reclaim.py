@@ -87,7 +87,7 @@ class Reclaim:
 def roll(stage: Stage, recorder: Recorder, seconds: float) -> list[str]:
     """Replace every pod, as `kubectl rollout restart` does. The new ones take the seats on the doomed nodes."""
     old = stage.serving_pods()
-    stage.placement.doom_next(stage.doomed_pods)
+    stage.placement.doom_next(stage.plan.doomed_pods)
     workload = stage.plan.target.workload
     path = f"/apis/apps/v1/namespaces/{stage.plan.namespace}/{workload.kind.lower()}s/{workload.name}"
     restarted = {"kubectl.kubernetes.io/restartedAt": datetime.now(UTC).isoformat()}

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 from spot_chaos.errors import Inconclusive, SpotChaosError
-from spot_chaos.events import FORMAT_VERSION, Closed, End, Event, Header, Log, PodWarning, Trouble
+from spot_chaos.events import FORMAT_VERSION, Closed, Deployed, End, Event, Header, Log, PodWarning, Trouble
 from spot_chaos.redaction import Redactor
 from spot_chaos.scenario import Scenario
 from spot_chaos.threads import background
@@ -95,6 +96,12 @@ class Recorder:
                 event.text = self.redactor.redact(event.text)
             elif isinstance(event, PodWarning | Trouble):
                 event.message = self.redactor.redact(event.message)
+            elif isinstance(event, Deployed):
+                containers = [
+                    replace(each, command=tuple(map(self.redactor.redact, each.command)))
+                    for each in event.workload.containers
+                ]
+                event.workload = replace(event.workload, containers=tuple(containers))
         self.append(self._encoder.encode_lines(events))
         if self._listener:
             for event in events:

@@ -45,7 +45,7 @@ class Stage:
 
         self.placement = Placement(api, site, recorder)
         self.pods.subscribers.append(lambda pod: self.placement.consider(pod.body))
-        self.placement.doom_next(0 if plan.scenario.control else self.doomed_pods)
+        self.placement.doom_next(0 if plan.scenario.control else plan.doomed_pods)
         deployer.create_objects(altered.objects)
         recorder.drill.emit(
             Deployed(
@@ -60,11 +60,6 @@ class Stage:
         phases.enter("starting the pods", overhead=False)
         self.readiness = Readiness(api, recorder, self.pods, deployer.created, nodes=len(site.doomed) + 1)
         self.readiness.wait(plan.scenario.ready_timeout)
-
-    @property
-    def doomed_pods(self) -> int:
-        scenario = self.plan.scenario
-        return scenario.nodes if scenario.doomed_pods is None else scenario.doomed_pods
 
     def serving_pods(self) -> list[TrackedPod]:
         return [pod for pod in self.pods.living() if pod.of_workload]

@@ -15,6 +15,7 @@ from spot_chaos.threads import for_each
 
 _POLL_S = 0.05
 _RETRY_S = 1.0
+_MOST_FAILED_READS = 5
 
 
 class Handler:
@@ -23,6 +24,7 @@ class Handler:
         self._cloud = CLOUDS[scenario.cloud]
         _, self._eviction_delay_s = timing(scenario)
         self._node_died = False
+        self._failed_reads = 0
 
     def stop(self) -> None:
         self._node_died = True
@@ -32,17 +34,24 @@ class Handler:
         return not self._recorder.waiter.within(seconds, lambda: self._node_died)
 
     def run(self, endpoint: str) -> None:
-        try:
-            with NoticeReader(self._cloud.name, endpoint) as reader:
-                while not reader.read():
-                    if not self._lives_on_after(_POLL_S):
-                        return
-        except Unreadable as error:
-            raise Inconclusive(f"the metadata server stopped answering: {error}") from None
+        with NoticeReader(self._cloud.name, endpoint) as reader:
+            while not self._noticed(reader):
+                if not self._lives_on_after(_POLL_S):
+                    return
         add_taint(self._api, self._node, {"key": self._cloud.taint, "effect": "NoSchedule"}, cordon=True)
         if self._lives_on_after(self._eviction_delay_s):
             pods = self._api.items("/api/v1/pods", fieldSelector=f"spec.nodeName={self._node}")
             for_each(filter(can_move, pods), self._evict)
+
+    def _noticed(self, reader: NoticeReader) -> bool:
+        """One read can time out on a starved machine."""
+        try:
+            return reader.read()
+        except Unreadable as error:
+            self._failed_reads += 1
+            if self._failed_reads < _MOST_FAILED_READS:
+                return False
+            raise Inconclusive(f"the metadata server stopped answering: {error}") from None
 
     def _evict(self, pod: Json) -> None:
         while True:

@@ -97,10 +97,10 @@ class RuntimeEvents:
         running = {
             str(self._pids[each]): each for pod in pods for each in container_ids(pod).values() if each in self._pids
         }
-        script = 'for pid; do echo "$pid" $(grep -hs -E "^(Name|SigCgt):" /proc/$pid/status | cut -f2); done'
+        script = 'for pid; do echo "$pid" $(grep -hs -E "^(Name|SigBlk|SigCgt):" /proc/$pid/status | cut -f2); done'
         for line in node.run(script, *running).splitlines():
             pid, *words = line.split()
             if words:
-                mask = int(words[-1], 16)
+                mask = int(words[-1], 16) | int(words[-2], 16)  # a blocked signal is one that is waited for
                 catches = [number for number in range(1, 65) if mask >> (number - 1) & 1]
-                self._deliver(running[pid], partial(MainProcess, name=" ".join(words[:-1]), catches=catches))
+                self._deliver(running[pid], partial(MainProcess, name=" ".join(words[:-2]), catches=catches))

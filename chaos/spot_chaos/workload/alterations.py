@@ -2,14 +2,14 @@
 
 import copy
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from spot_chaos.cloud.catalog import CLOUDS
 from spot_chaos.cluster import labels
 from spot_chaos.cluster.api import Json
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
 from spot_chaos.plan import Plan
-from spot_chaos.workload.pod_specs import containers_of, pod_template
+from spot_chaos.workload.pod_specs import child, containers_of, pod_template
+from spot_chaos.workload.requests import fit_requests
 
 ADDED_SERVICE = "spot-chaos-workload"
 _GC_LOG = "-Xlog:gc,gc+phases:stdout:utctime,uptime,level,tags"
@@ -61,9 +61,7 @@ class Altered:
             self._add(copy.deepcopy(manifest.body), is_workload=manifest is plan.target.workload)
         if plan.target.service is None and plan.target.target_port:
             self._add_service(plan.target.target_port)
-        for resource, room in site.capacity.items():
-            if resource in ("cpu", "memory"):
-                self._fit_requests(resource, room)
+        self.notes += fit_requests(self.objects, site.capacity)
 
     def _note(self, text: str) -> None:
         if text not in self.notes:
@@ -76,15 +74,15 @@ class Altered:
             return
         for exported in ("resourceVersion", "uid", "ownerReferences", "managedFields"):
             body["metadata"].pop(exported, None)
-        _child(body["metadata"], "labels")[labels.DRILL] = self._plan.id
+        child(body["metadata"], "labels")[labels.DRILL] = self._plan.id
         if self._site.survivor and body["kind"] == "Service":
-            self._keep_inside(title, _child(body, "spec"))
+            self._keep_inside(title, child(body, "spec"))
         if body["kind"] in ("RoleBinding", "ClusterRoleBinding"):
             self._follow_accounts(title, body.get("subjects") or [])
         if template := pod_template(body):
             if is_workload:
                 self._alter_workload(body, template)
-            _child(_child(template, "metadata"), "labels")[labels.DRILL] = self._plan.id
+            child(child(template, "metadata"), "labels")[labels.DRILL] = self._plan.id
             self._place(title, body["kind"], template["spec"], is_workload)
             if self._site.survivor:
                 self._fit_for_kind(template)
@@ -113,7 +111,7 @@ class Altered:
         if body["spec"].get("replicas", 1) != (replicas := self._plan.workload.replicas):
             self._note(f"the workload started with its autoscaler's {replicas} replicas")
             body["spec"]["replicas"] = replicas
-        _child(_child(template, "metadata"), "labels")[labels.WORKLOAD] = "true"
+        child(child(template, "metadata"), "labels")[labels.WORKLOAD] = "true"
         for container in containers_of(template):
             if image := self._plan.swapped_images.get(container["name"]):
                 self._note(f"container {container['name']} ran {image} in place of {container.get('image')}")
@@ -159,29 +157,3 @@ class Altered:
             {"apiVersion": "v1", "kind": "Service", "metadata": {"name": ADDED_SERVICE}, "spec": spec},
             is_workload=False,
         )
-
-    def _fit_requests(self, resource: str, room: str) -> None:
-        """One node must hold every pod and a replacement, beside the control plane. Limits stay as they are."""
-        from kubernetes.utils import parse_quantity
-
-        asked, total = [], Decimal(0)
-        for body in self.objects:
-            for container in containers_of(pod_template(body)):
-                resources = container.get("resources") or {}
-                if amount := {**(resources.get("limits") or {}), **(resources.get("requests") or {})}.get(resource):
-                    try:
-                        total += parse_quantity(amount) * (int(body["spec"].get("replicas") or 1) + 1)
-                    except ValueError:
-                        return  # the API server names the bad value
-                    asked.append(resources)
-        if total > parse_quantity(room) / 2:
-            self._note(f"{resource} requests were set to 0, because one node has only {room}")
-            for resources in asked:
-                _child(resources, "requests")[resource] = "0"
-
-
-def _child(parent: Json, key: str) -> Json:
-    """YAML gives None for a key with nothing under it."""
-    child: Json = parent.get(key) or {}
-    parent[key] = child
-    return child

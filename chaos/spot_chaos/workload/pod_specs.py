@@ -1,6 +1,6 @@
 """The pods inside any kind of object."""
 
-from typing import Any
+from typing import Any, cast
 
 from spot_chaos.workload.objects import dig
 
@@ -19,3 +19,9 @@ def pod_template(body: dict[str, Any]) -> dict[str, Any]:
 
 def containers_of(template: dict[str, Any]) -> list[dict[str, Any]]:
     return [container for key in ("initContainers", "containers") for container in dig(template, "spec", key) or []]
+
+
+def child(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    """The mapping under the key, made where it is missing or, as YAML gives for an empty key, None."""
+    parent[key] = parent.get(key) or {}
+    return cast(dict[str, Any], parent[key])
