@@ -1,0 +1,124 @@
+"""Manifests as people have them."""
+
+import json
+import shutil
+
+import pytest
+
+from spot_chaos import BadInput
+from support.drills import HEALTHY, QUICK, ROOT, cli, events, kinds, objects, report, sh, through_shell, write
+
+
+def test_a_list_on_standard_input_with_a_spot_pool_a_crd_and_a_swapped_image(tmp_path):
+    pool = {
+        "nodeSelector": {"karpenter.sh/capacity-type": "spot"},
+        "topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}],
+    }
+    greedy = {"image": "registry.invalid/service:${TAG}", "resources": {"requests": {"cpu": "512"}}}
+    workload, service = objects(pod=pool, container=greedy)
+    service["spec"]["type"] = "LoadBalancer"
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    definition = {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "widgets.example.com"},
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": {"kind": "Widget", "plural": "widgets"},
+            "versions": [version],
+        },
+    }
+    widget = {"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "one"}}
+    monitor = {"apiVersion": "monitoring.coreos.com/v1", "kind": "ServiceMonitor", "metadata": {"name": "service"}}
+    listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": [widget, monitor, workload, service, definition]})
+
+    run = cli("run", "-", *QUICK, "--image", "spot-chaos/faulty:dev", "--out", tmp_path, input=listed)
+
+    assert run.returncode == 0, run.stdout + run.stderr
+    altered = "\n".join(report(tmp_path)["alterations"])
+    for words in ("nodeSelector", "ClusterIP", "cpu requests", "ServiceMonitor/service was left out", "in place of"):
+        assert words in altered
+    assert "Widget" not in altered
+    assert cli("report", tmp_path, env={"PATH": "/nonexistent"}).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("container", "reason"),
+    [
+        (
+            through_shell("echo '::error::no database'; exit 7"),
+            r"(?s)keeps exiting, with 7.*Events:.*\\::error::no database",
+        ),
+        ({"command": ["/no/such/program"]}, "/no/such/program"),
+        ({"securityContext": {"runAsNonRoot": True, "runAsUser": 0}}, "CreateContainerConfigError"),
+        ({"ports": [{"name": "http", "containerPort": 8080, "protocol": "HTTP"}]}, "HTTP"),
+    ],
+    ids=["crashes", "no-program", "forbidden-user", "invalid"],
+)
+def test_a_pod_that_cannot_start_says_why(spot, tmp_path, container, reason):
+    with pytest.raises(BadInput, match=reason):
+        spot.deploy(write(tmp_path, objects(container=container)))
+
+
+def test_a_pod_that_stays_unready_is_inconclusive_with_its_events_and_log(tmp_path):
+    probe = {"readinessProbe": {"httpGet": {"path": "/nowhere", "port": 8080}, "periodSeconds": 1}}
+    run = cli("run", write(tmp_path, objects(container=probe)), "--ready-timeout", 10, "--out", tmp_path / "out")
+    assert run.returncode == 3
+    summary = report(tmp_path / "out")["findings"][0]["summary"]
+    assert "statuscode: 404" in summary
+    assert "listening on port 8080" in summary
+
+
+def test_a_rebuilt_image_replaces_the_one_on_the_nodes(spot, tmp_path):
+    for build in ("first", "second"):
+        recipe = f"FROM spot-chaos/faulty:dev\nENV BUILD={build}\n"
+        sh("docker", "build", "--quiet", "--tag", "spot-chaos/rebuilt", "-", input=recipe)
+        container = through_shell('echo "build $BUILD"') | {"image": "spot-chaos/rebuilt"}
+        result = spot.reclaim(spot.deploy(write(tmp_path, objects(container=container, prestop=0))), eviction_delay=0)
+        assert {log["text"] for log in events(result.folder, "log") if "build" in log["text"]} == {f"build {build}"}
+
+
+@pytest.mark.alone
+def test_the_helm_example_keeps_its_database_off_the_doomed_node(tmp_path):
+    shutil.copytree(ROOT / "examples/spring-postgres/chart", tmp_path / "chart")
+    run = cli("run", "chart", "--path", "/orders", "--gc-log", cwd=tmp_path)
+
+    out = tmp_path / "spot-chaos-out"
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert [eviction["pod"] for eviction in events(out, "eviction")] == [pod["name"] for pod in report(out)["pods"]]
+    assert any(" Pause " in log["text"] for log in events(out, "log"))
+
+
+@pytest.mark.alone
+def test_the_kustomize_example_runs_in_its_own_namespace_by_command_and_by_pytest(tmp_path):
+    shutil.copytree(ROOT / "examples/nginx-kustomize", tmp_path, dirs_exist_ok=True)
+    run = cli("run", cwd=tmp_path)
+
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert not events(tmp_path / "spot-chaos-out", "deployed")[0]["namespace"].startswith("spot-chaos-")
+    assert "1 passed" in sh("pytest", "spot-chaos.toml", "--spot-eviction-delay", "0", cwd=tmp_path)
+
+
+@pytest.mark.alone
+def test_drills_side_by_side_do_not_touch_each_other(tmp_path):
+    (tmp_path / "bad").mkdir()
+    (tmp_path / "spot-chaos.toml").write_text(f"""
+        path = "/work?ms=1000"
+        eviction_delay = 0
+        [[drill]]
+        name = "good"
+        manifests = "{HEALTHY}"
+        [[drill]]
+        name = "bad"
+        manifests = "{write(tmp_path / "bad", objects(GRACEFUL="false"))}"
+    """)
+    run = cli("run", "--jobs", 3, "--repeat", 2, cwd=tmp_path)
+
+    out = tmp_path / "spot-chaos-out"
+    assert run.returncode == 1, run.stdout + run.stderr
+    assert [kinds(out / f"good/run-{n}") for n in (1, 2)] == [[], []]
+    assert [kinds(out / f"bad/run-{n}")[0] for n in (1, 2)] == ["no-drain", "no-drain"]
+    first, second = ([phase["t"] for phase in events(out / f"good/run-{n}", "phase")] for n in (1, 2))
+    assert max(first[0], second[0]) < min(first[-1], second[-1])
+    assert "median" in run.stdout

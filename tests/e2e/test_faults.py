@@ -1,0 +1,33 @@
+"""Each reproducer gets its own kind as the first finding, its fix passes, and healthy services get no error."""
+
+import pytest
+
+from spot_chaos.scenario_file import read_scenarios
+from support.drills import WORKLOADS
+
+FAULTS = sorted(path.parent.name for path in WORKLOADS.glob("faults/*/spot-chaos.toml"))
+MENDED = sorted(path.parents[1].name for path in WORKLOADS.glob("faults/*/fixed/spot-chaos.toml"))
+
+
+def run(spot, folder):
+    (scenario,) = read_scenarios(WORKLOADS / folder / "spot-chaos.toml")
+    return spot.run(scenario)
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_a_fault_is_named_first(spot, kind):
+    result = run(spot, f"faults/{kind}")
+    assert (result.verdict, result.findings[0].kind) == ("fail", kind), str(result)
+
+
+@pytest.mark.parametrize("kind", MENDED)
+def test_the_suggested_fix_passes(spot, kind):
+    run(spot, f"faults/{kind}/fixed").assert_drained()
+
+
+@pytest.mark.parametrize("stack", ["python", "node", "java", pytest.param("spring", marks=pytest.mark.alone)])
+def test_a_healthy_service_gets_no_error(spot, stack):
+    result = run(spot, f"healthy/{stack}")
+    result.assert_drained()
+    assert [finding.kind for finding in result.findings if finding.severity == "error"] == []
+    assert result.pods[0].in_flight_at_signal > 0
