@@ -5,7 +5,6 @@ events. No message quotes a value, since any of them may be a Secret's.
 """
 
 import base64
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,9 +13,11 @@ from typing import Any, NamedTuple
 import yaml
 
 from spot_chaos.errors import BadInput
+from spot_chaos.workload.json_text import pieces_of
 from spot_chaos.workload.scalars import as_key, typed
 
 DEEPEST = 200
+MOST_OBJECTS = 5_000
 MOST_ALIAS_BYTES = 4 * 2**20
 VALUE_BYTES = 16  # what each aliased value counts for, on top of its text
 
@@ -24,10 +25,12 @@ Key = str | int
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}
-_SPACE = re.compile(r"\s*")
-_JSON_THAT_YAML_MISREADS = re.compile(
-    r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
-)
+_HINTS = {
+    r"\{\{": "It looks like a template: give its chart's folder, or render it first.",
+    r"\xa0": "There is a no-break space near it: use a plain one.",
+    r"^```": "Remove the Markdown fence.",
+    r"^ *\t": "YAML is indented with spaces, not tabs.",
+}
 
 
 class Lines(NamedTuple):
@@ -66,18 +69,18 @@ class _Node:
 def parse(text: str, origin: str, *, last_key_wins: bool = False) -> list[Document]:
     """The documents that are not empty."""
     builder = _Builder(last_key_wins)
-    for lines_before, piece in _pieces(text):
+    for lines_before, piece in pieces_of(text):
         try:
             for event in yaml.parse(piece, Loader=yaml.CBaseLoader):
                 builder.take(event, lines_before + _line(event.start_mark))
         except yaml.MarkedYAMLError as error:
             line = lines_before + _line(error.problem_mark)
             problem = f"not valid YAML or JSON: {error.problem} {error.context or ''}".rstrip()
-            raise BadInput(f"{origin}:{line}: {problem}{_template_hint(text, line)}") from None
+            raise BadInput(f"{origin}:{line}: {problem}{_hint(text, line)}") from None
         except yaml.YAMLError:
             raise BadInput(f"{origin}: not valid YAML or JSON: it holds control characters") from None
         except ValueError as error:
-            raise BadInput(f"{origin}:{builder.line}: {error}{_template_hint(text, builder.line)}") from None
+            raise BadInput(f"{origin}:{builder.line}: {error}{_hint(text, builder.line)}") from None
     return builder.documents
 
 
@@ -85,35 +88,9 @@ def _line(mark: Any) -> int:
     return int(mark.line) + 1
 
 
-def _template_hint(text: str, line: int) -> str:
-    near = text.split("\n", line)[max(0, line - 3) : line]
-    return "\nIt looks like a template: give its chart's folder, or render it first." * any("{{" in s for s in near)
-
-
-def _pieces(text: str) -> list[tuple[int, str]]:
-    """YAML is one piece. JSON may be several values in a row, as `jq` prints them."""
-    pieces, done, lines_before = [], 0, 0
-    while (start := _after_space(text, done)) < len(text):
-        try:
-            end = json.JSONDecoder().raw_decode(text, start)[1]
-        except (ValueError, RecursionError):
-            # Files that were joined with `cat` keep their byte-order marks.
-            return [(0, text.replace("\n\ufeff", "\n"))]
-        lines_before += text.count("\n", done, start)
-        pieces.append((lines_before, _JSON_THAT_YAML_MISREADS.sub(_yaml_escape, text[start:end])))
-        lines_before += text.count("\n", start, end)
-        done = end
-    return pieces
-
-
-def _after_space(text: str, start: int) -> int:
-    space = _SPACE.match(text, start)
-    return space.end() if space else start
-
-
-def _yaml_escape(match: re.Match[str]) -> str:
-    character = json.loads(f'"{match[0]}"')
-    return f"\\U{ord(character):08x}"
+def _hint(text: str, line: int) -> str:
+    near = "\n".join(text.split("\n", line)[max(0, line - 2) : line])
+    return next((f"\n{hint}" for sign, hint in _HINTS.items() if re.search(sign, near, re.M)), "")
 
 
 class _Builder:
@@ -124,6 +101,7 @@ class _Builder:
         self._open: list[_Node] = []
         self._anchors: dict[str, _Node] = {}
         self._alias_bytes = 0
+        self._objects = 0
 
     def take(self, event: yaml.Event, line: int) -> None:
         self.line = line
@@ -136,6 +114,7 @@ class _Builder:
             empty: object = {} if isinstance(event, yaml.MappingStartEvent) else []
             self._open.append(_Node(empty, Lines(line, {}), event.anchor, height=1))
         elif isinstance(event, yaml.CollectionEndEvent):
+            self._count(self._open[-1])
             self._finish(self._open.pop())
         elif isinstance(event, yaml.AliasEvent):
             self._finish(self._copy(str(event.anchor)))
@@ -145,6 +124,12 @@ class _Builder:
     def _check_depth(self, more: int) -> None:
         if len(self._open) + more > DEEPEST:
             raise ValueError(f"nested deeper than the limit of {DEEPEST} levels")
+
+    def _count(self, node: _Node) -> None:
+        """While parsing, so that a file far past the limit is not read to its end."""
+        self._objects += {"apiVersion", "kind", "metadata"} <= node.written_keys
+        if self._objects > MOST_OBJECTS:
+            raise ValueError(f"more than the limit of {MOST_OBJECTS:,} objects")
 
     def _copy(self, anchor: str) -> _Node:
         if (node := self._anchors.get(anchor)) is None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from spot_chaos.errors import BadInput
 from spot_chaos.facts import Place
-from spot_chaos.workload.documents import Document, Key, parse
+from spot_chaos.workload.documents import Document, Key, Lines, parse
 from spot_chaos.workload.files import read_text
 from spot_chaos.workload.objects import Manifest, dig
 from spot_chaos.workload.plain import as_body, flattened
@@ -26,6 +26,7 @@ class Part(NamedTuple):
     is_patch: bool
     prefix: str
     suffix: str
+    inline: str | None = None  # a patch within a kustomization, after as many empty lines as precede it there
 
 
 def is_kustomization(path: Path) -> bool:
@@ -48,7 +49,7 @@ class Kustomization:
 
     @property
     def is_component(self) -> bool:
-        return bool(dig(_settings(self.folder), "kind") == "Component")
+        return bool(dig(_settings(_settings_file(self.folder)).value, "kind") == "Component")
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -59,7 +60,8 @@ class Kustomization:
     def _documents(self) -> list[tuple[Part, Document]]:
         files = [part for part in self.parts if part.path.is_file()]
         try:
-            return [(part, one) for part in files for one in flattened(parse(read_text(part.path), str(part.path)))]
+            texts = [(part, part.inline or read_text(part.path)) for part in files]
+            return [(part, one) for part, text in texts for one in flattened(parse(text, str(part.path)))]
         except BadInput:
             return []  # Kustomize took the file, so only the places are lost
 
@@ -101,18 +103,31 @@ def _aligned(keys: tuple[Key, ...], rendered: Any, source: Any) -> tuple[Key, ..
     return (key, *_aligned(keys[1:], rendered, dig(source, key)))
 
 
-def _settings(folder: Path) -> Any:
-    path = next(folder / name for name in FILE_NAMES if (folder / name).is_file())
-    return next((one.value for one in parse(read_text(path), str(path), last_key_wins=True)), {})
+def _settings_file(folder: Path) -> Path:
+    return next(folder / name for name in FILE_NAMES if (folder / name).is_file())
+
+
+def _settings(path: Path) -> Document:
+    return next(iter(parse(read_text(path), str(path), last_key_wins=True)), Document({}, Lines(1, {})))
+
+
+def _in_place(patch: str, path: Path, line: int) -> str | None:
+    """A patch that is written line for line below this line, as after `patch: |`, with the file's line numbers."""
+    written = (text.strip() for text in read_text(path).split("\n")[line:])
+    return "\n" * line + patch if all(text.strip() == next(written, None) for text in patch.splitlines()) else None
 
 
 def _parts(folder: Path, prefix: str, suffix: str, seen: set[Path]) -> Iterator[Part]:
-    settings = _settings(folder)
+    settings, lines = _settings(file := _settings_file(folder))
     prefix += str(dig(settings, "namePrefix") or "")
     suffix = str(dig(settings, "nameSuffix") or "") + suffix
     for field in ("bases", "resources", "components", "patchesStrategicMerge", "patches"):
         entries = dig(settings, field)
-        for entry in entries if isinstance(entries, list) else []:
+        for index, entry in enumerate(entries if isinstance(entries, list) else []):
+            if isinstance(patch := dig(entry, "patch"), str):
+                if inline := _in_place(patch, file, lines.along((field, index, "patch"))[-1]):
+                    yield Part(file, True, prefix, suffix, inline)
+                continue
             path = Path(os.path.normpath(folder / str(dig(entry, "path") or entry)))
             # An entry may be a whole inline patch, too long a name for Path.exists.
             if not os.path.exists(path) or path.resolve() in seen:  # noqa: PTH110

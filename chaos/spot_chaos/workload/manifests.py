@@ -1,10 +1,13 @@
 """Reading the user's manifests, from wherever they are."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from spot_chaos.errors import BadInput
 from spot_chaos.workload import schema
+from spot_chaos.workload.documents import MOST_OBJECTS
 from spot_chaos.workload.files import STANDARD_INPUT, name_of
 from spot_chaos.workload.folders import sources_in
 from spot_chaos.workload.helm import CHART_FILE, is_chart, read_chart
@@ -14,7 +17,6 @@ from spot_chaos.workload.plain import read_file, read_file_if_manifest
 
 __all__ = ["Manifest", "read_manifests"]
 
-MOST_OBJECTS = 5_000
 _KINDS_BY_LOWER_CASE = {kind.lower(): kind for kind in KNOWN_KINDS}
 
 
@@ -68,7 +70,7 @@ def _read(path: Path, named: bool, values: Sequence[Path], namespace: str) -> li
 def _problems(manifest: Manifest) -> Iterator[str]:
     try:
         yield from manifest.slips(schema.Object)
-        kind = _KINDS_BY_LOWER_CASE.get(manifest.kind.lower(), manifest.kind)
+        kind = _KINDS_BY_LOWER_CASE.get(re.sub(r"\W", "", normalize("NFKC", manifest.kind)).lower(), manifest.kind)
         if not manifest.name:
             yield f"{manifest.where('metadata')}: this {manifest.kind} has no name"
         elif kind != manifest.kind:

@@ -2,6 +2,7 @@
 
 import os
 import tarfile
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -120,6 +121,12 @@ def test_an_overlay_is_rendered_once_and_traced_to_the_file_that_decides():
     assert web.place(*POD_SPEC, "containers", 1, "command") == Place("k8s/base/web.yaml", 15)
     assert web.place("spec", "replicas") is None, "the base's line has no say"
     assert made.place() is None
+
+
+def test_an_inline_patch_is_traced_to_its_line_in_the_kustomization():
+    settings = "resources: [../base]\npatches:\n  - patch: |\n" + textwrap.indent(PATCH, " " * 6)
+    [web] = read_manifests([write(overlay(), {"kustomization.yaml": settings})])
+    assert web.place(*GRACE) == Place("k8s/prod/kustomization.yaml", 10)
 
 
 def test_several_overlays_of_one_base_are_listed():

@@ -9,8 +9,9 @@ import yaml
 from spot_chaos.errors import BadInput
 from spot_chaos.facts import Place
 from spot_chaos.workload import folders
+from spot_chaos.workload.documents import MOST_OBJECTS
 from spot_chaos.workload.files import MOST_BYTES
-from spot_chaos.workload.manifests import MOST_OBJECTS, read_manifests
+from spot_chaos.workload.manifests import read_manifests
 from spot_chaos.workload.objects import POD_SPEC
 from support.manifests import WEB_YAML, body, deployment, service, write
 
@@ -100,6 +101,7 @@ def test_an_object_given_twice_counts_once_and_namespaces_tell_objects_apart():
         (WEB_YAML.replace("apiVersion: apps/v1\n", ""), "missing required field `apiVersion`"),
         (WEB_YAML.replace("apps/v1", "v1"), "a.yaml:1: there is no Deployment in v1: use apps/v1"),
         (WEB_YAML.replace("Deployment", "deployment"), "a.yaml:2: Kubernetes knows no kind 'deployment'"),
+        (WEB_YAML.replace("Deployment", "'Deployment '"), "write 'Deployment'"),
         (WEB_YAML.replace("  name: web", "  labels: {}"), "a.yaml:3: this Deployment has no name"),
         (WEB_YAML.replace("45", "45s"), "a.yaml:13: spec.template.spec.terminationGracePeriodSeconds: Expected `int`"),
         (WEB_YAML.replace("sleep 5", "sleep, 5"), "a.yaml:20: spec.template.spec.containers[0].lifecycle.preStop.exec"),
@@ -150,7 +152,9 @@ def test_the_limits_hold(monkeypatch):
     with pytest.raises(BadInput, match="larger than the limit of 32 MiB"):
         read(b"#" * (MOST_BYTES + 1))
     with pytest.raises(BadInput, match="limit of 5,000 objects"):
-        read([body("A", "a")] * (MOST_OBJECTS + 1))
+        read(json.dumps(body("A", "a")) * (MOST_OBJECTS + 1))
+    with pytest.raises(BadInput, match="limit of 5,000 objects"):
+        names(write("halves", dict.fromkeys(["a.json", "b.json"], [body("A", "a")] * (MOST_OBJECTS // 2 + 1))))
     monkeypatch.setattr(folders, "MOST_ENTRIES", 2)
     with pytest.raises(BadInput, match="limit of 2 files"):
         names(write("many", dict.fromkeys("abc", "")))
