@@ -79,7 +79,17 @@ class Kustomization:
             own_keys = _aligned(keys, body, value)
             if wanted is None or (len(own_keys) == len(keys) and dig(value, *own_keys) == wanted):
                 return Place(str(part.path), lines.along(own_keys)[-1])
-        return None
+        return self._operation_that_sets(keys, wanted)
+
+    def _operation_that_sets(self, keys: tuple[Key, ...], wanted: object) -> Place | None:
+        """The one step of a JSON patch that gives this value to this path."""
+        pointer = "".join(f"/{key}" for key in keys)
+        places = {
+            Place(str(part.path), lines.along(("value",))[-1])
+            for part, (step, lines) in self._documents
+            if (dig(step, "path"), dig(step, "value")) == (pointer, wanted)
+        }
+        return places.pop() if len(places) == 1 else None
 
 
 def _name(value: object) -> str:

@@ -125,8 +125,10 @@ def test_an_overlay_is_rendered_once_and_traced_to_the_file_that_decides():
 
 def test_an_inline_patch_is_traced_to_its_line_in_the_kustomization():
     settings = "resources: [../base]\npatches:\n  - patch: |\n" + textwrap.indent(PATCH, " " * 6)
+    settings += "  - target: {kind: Deployment}\n    patch: |\n      - {op: add, path: /spec/replicas, value: 7}\n"
     [web] = read_manifests([write(overlay(), {"kustomization.yaml": settings})])
     assert web.place(*GRACE) == Place("k8s/prod/kustomization.yaml", 10)
+    assert web.place("spec", "replicas") == Place("k8s/prod/kustomization.yaml", 15)
 
 
 def test_several_overlays_of_one_base_are_listed():
