@@ -39,7 +39,8 @@ def main() -> None:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as out:
         flags = ["--url", f"http://127.0.0.1:{port}/tasks", "--in-flight", "800", "--out", out, *sys.argv[1:]]
-        command = [Path(sys.executable).with_name("spot-chaos"), "measure", *flags, "--", "java", "-jar", JAR]
+        program = str(Path(sys.executable).with_name("spot-chaos"))
+        command = [program, "measure", *flags, "--", "java", "-jar", str(JAR)]
         seen = []
         with subprocess.Popen(command, env={**os.environ, "SERVER_PORT": str(port)}) as measure:
             watched = psutil.Process(measure.pid)

@@ -163,9 +163,9 @@ class LocustProcess:
         code = self._process.wait()
         if code == -signal.SIGALRM:
             return "Locust reached its time limit"
-        how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
-        last_lines = self._complaint.decode(errors="replace").splitlines()[-10:]
-        return "\n".join([f"Locust {how}", *last_lines])
+        if code < 0:
+            return f"Locust was killed by signal {-code}"
+        return "\n".join([f"Locust exited with {code}", *self._complaint.decode(errors="replace").splitlines()[-10:]])
 
     def _fail(self, cause: str) -> None:
         if not self._closed:

@@ -129,21 +129,28 @@ def test_weights_hold_and_a_user_who_leaves_does_not_block_the_baseline(load, se
     assert Counter(map(path_of, server.arrivals)) == {"/Reader": 4, "/Writer": 2}
 
 
-def test_a_request_that_the_file_gives_up_on_still_has_an_outcome(load, server, tmp_path):
+def test_a_request_that_the_file_gives_up_on_or_never_judges_still_has_an_outcome(load, server, tmp_path):
     source = """
         import gevent
         from locust import HttpUser, task
+        from spot_chaos.load.generator import adapters
+        adapters.UNCLAIMED_S = 0
 
         class Impatient(HttpUser):
+            def on_start(self):
+                self.client.get("/never-judged", catch_response=True)
+
             @task
             def get(self):
                 with gevent.Timeout(0.05, False):
                     self.client.get("/")
     """
-    server.script = lambda arrival: None
+    server.script = lambda arrival: arrival.number or arrival.answer()
     load.start(server.url, locustfile=write(tmp_path, source), in_flight=1)
     server.wait_for(2)
-    assert {end["error"] for end in load.finish()} == {"timeout"}
+    unjudged, *others = load.finish()
+    assert unjudged["error"] is None
+    assert {end["error"] for end in others} == {"timeout"}
 
 
 def test_a_task_that_raises_is_named_by_its_line_and_not_its_text(load, server, tmp_path, monkeypatch):

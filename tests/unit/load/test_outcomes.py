@@ -151,3 +151,13 @@ def test_https_is_verified(tmp_path, monkeypatch, trusted):
         ends = load.finish()
     assert {end["error"] for end in ends} == {None if trusted else "refused"}
     assert len(server.arrivals) == (len(ends) if trusted else 0)
+
+
+def test_each_address_of_a_name_is_tried(load, server, monkeypatch):
+    found = [(0, 0, 0, "", (address, server.port)) for address in ("::1", "127.0.0.1")]
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: found)
+    load.start(f"http://localhost:{server.port}")
+    server.wait_for(1)
+    ends = load.finish()
+    assert {end["error"] for end in ends} == {None}
+    assert {end["port"] for end in ends} == {arrival.port for arrival in server.arrivals}

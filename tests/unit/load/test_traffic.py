@@ -2,10 +2,23 @@
 
 import asyncio
 import sys
+import threading
 import time
 from collections import Counter
 
 from support.load import eventually
+
+
+def hold_answers(server):
+    release = threading.Event()
+
+    async def hold(arrival):
+        while not release.is_set():
+            await asyncio.sleep(0.02)
+        arrival.answer()
+
+    server.script = hold
+    return release
 
 
 def test_default_load_is_gentle_mixed_and_counted_exactly(load, server):
@@ -39,18 +52,11 @@ def test_default_load_is_gentle_mixed_and_counted_exactly(load, server):
 
 
 def test_in_flight_is_for_each_pod_and_stop_starts_no_more(load, server):
-    release = False
-
-    async def hold(arrival):
-        while not release:
-            await asyncio.sleep(0.02)
-        arrival.answer()
-
-    server.script = hold
+    release = hold_answers(server)
     load.start(server.url, pods=3, in_flight=100)
     server.wait_for(300)
     load.run.stop()
-    release = True
+    release.set()
     ends = load.finish()
 
     assert len(ends) == len(server.arrivals) == 300
@@ -67,18 +73,11 @@ def test_in_flight_pauses_after_an_error(load, server):
 
 
 def test_rate_keeps_arriving_though_nothing_is_answered(load, server):
-    release = False
-
-    async def hold(arrival):
-        while not release:
-            await asyncio.sleep(0.02)
-        arrival.answer()
-
-    server.script = hold
+    release = hold_answers(server)
     before = time.time()
     load.start(server.url, rate=200)
     server.wait_for(60)
-    release = True
+    release.set()
     eventually(lambda: any(arrival.turn for arrival in server.arrivals))
     ends = load.finish()
 

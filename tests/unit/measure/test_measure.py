@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -149,6 +150,16 @@ def test_an_interruption_leaves_no_process(folder, number):
     else:
         assert cli.returncode == 130
         assert all(map(has_ended, family))
+
+
+def test_a_dead_keeper_is_inconclusive_and_its_command_still_ends(folder):
+    script = "echo $$ > pids; kill -9 $PPID; exec sleep 600"
+    code, output = invoke(["measure", "--url", f"http://127.0.0.1:{free_port()}", "--", "sh", "-c", script])
+    assert code == 3
+    assert "the process that watched the command has died" in output
+    with suppress(psutil.NoSuchProcess):
+        command = psutil.Process(*started(folder))
+        eventually(lambda: has_ended(command))
 
 
 def test_it_refuses_a_port_that_is_taken(folder):

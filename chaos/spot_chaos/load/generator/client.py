@@ -113,16 +113,17 @@ class Client:
         return None
 
     def _connect(self, entry: Entry, connection: Connection) -> socket.socket:
-        target = self._plan.target
-        for address in target.addresses[:-1]:
+        """Each address in turn. That this machine lacks IPv6, say, must not hide that another address refused."""
+        errors = []
+        for address in self._plan.target.addresses:
             try:
-                return connection.open(target, address)
-            except OSError:
-                if entry.interrupted:
-                    raise
+                return connection.open(self._plan.target, address)
+            except OSError as error:
+                errors.append(error)
                 connection.close()
-                connection.port = 0
-        return connection.open(target, target.addresses[-1])
+            if entry.interrupted:
+                break
+        raise min(errors, key=lambda error: connect_failure(error) == "client")
 
     def _exchange(
         self, entry: Entry, sock: socket.socket, request: Request, answer: Answer, *, keep_body: bool
