@@ -42,6 +42,7 @@ soak: images
 bench: images
 	python bench/startup.py
 	python bench/load.py
+	python bench/measure.py
 	python bench/judge.py
 	$(RUN) python bench/overhead.py
 	$(RUN) python bench/side_by_side.py

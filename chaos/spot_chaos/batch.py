@@ -46,8 +46,9 @@ class Batch:
                 plan, folder = self._waiting.popleft()
             except IndexError:
                 return
+            listener = self._view.listener(plan.scenario.name)
             try:
-                self._running[folder] = Drill(plan, folder, self._view.listener(plan.scenario.name))
+                self._running[folder] = Drill(plan, folder, listener, last=not self._waiting)
                 self._outcomes[folder] = self._running[folder].run(self._cluster)
             except SpotChaosError as error:
                 self._outcomes[folder] = error

@@ -32,9 +32,11 @@ class Drill:
     """`deploy`, `start_load` and `reclaim`, in that order; and always `close`."""
 
     stage: Stage
+    _load: LoadRun
 
-    def __init__(self, plan: Plan, out: Path, listener: Listener | None = None) -> None:
+    def __init__(self, plan: Plan, out: Path, listener: Listener, *, last: bool = False) -> None:
         self.plan, self.scenario, self.out = plan, plan.scenario, out
+        self._last = last
         self._folder = ExitStack()
         self._history = self._folder.enter_context(claimed(out))
         self._recorder = Recorder(listener)
@@ -42,7 +44,6 @@ class Drill:
         self._phases = Phases(self._recorder.drill)
         self._watchers = ExitStack()
         self._lease: Lease | None = None
-        self._load = LoadRun(self._recorder)
         self._loading = self._begun = self.concluded = False
         self._change({})
 
@@ -62,7 +63,14 @@ class Drill:
     def deploy(self, cluster: Cluster) -> None:
         self._phases.enter("getting the nodes ready")
         self._lease = cluster.lease(self.plan, self._recorder)
-        self.stage = Stage(cluster, self._lease, self.plan, self._recorder, self._phases, self._watchers)
+        site, metadata = self._lease.equip(self.plan, self._recorder)
+        self._watchers.callback(metadata.close)
+        self._phases.enter("deploying")
+        self._load = LoadRun(self._recorder)  # Locust starts up while the pods do
+        self._watchers.callback(self._load.close)
+        self.stage = Stage(cluster.api, self._lease, site, metadata, self.plan, self._recorder, self._watchers)
+        self._phases.enter("starting the pods", overhead=False)
+        self.stage.readiness.wait(self.scenario.ready_timeout)
         self._phases.leave()
 
     def start_load(self, options: Mapping[str, object]) -> None:
@@ -130,7 +138,9 @@ class Drill:
         self._phases.enter("waiting for outcomes", overhead=False)
         waiter = self._recorder.waiter
         if self._loading:
-            waiter.sleep_until(time.time() + (_AFTER_KILL_S if reclaim.took_running_pods else _AFTER_CLEAN_KILL_S))
+            waiter.sleep_until(
+                reclaim.frozen_at + (_AFTER_KILL_S if reclaim.took_running_pods else _AFTER_CLEAN_KILL_S)
+            )
             waiter.within(_RECOVERY_S, lambda: self.stage.endpoints.routes.ready)
             self._load.wait_outcomes()
             self._load.finish()
@@ -173,7 +183,6 @@ class Drill:
 
     def _close_history(self) -> None:
         self.concluded = True
-        self._load.close()
         self._watchers.close()
         self._phases.leave()
         try:
@@ -185,4 +194,4 @@ class Drill:
     def _release(self) -> None:
         lease, self._lease = self._lease, None
         if lease:
-            lease.release()
+            lease.release(last=self._last)

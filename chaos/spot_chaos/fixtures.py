@@ -92,9 +92,11 @@ class Spot:
         folder: Path,
         overrides: Mapping[str, object],
         on_result: Callable[[DrillResult], None],
+        last_test: bool,
     ) -> None:
         self._cluster, self._view, self._folder = cluster, view, folder
         self._overrides, self._on_result = overrides, on_result
+        self._last_test = last_test
         self._drills: list[Drill] = []
 
     def deploy(self, *manifests: str | os.PathLike[str], **options: object) -> App:
@@ -129,7 +131,8 @@ class Spot:
             raise BadInput("reclaim the earlier deployment first; one deploy() takes several manifests")
         name = self._folder.name + (f"-{len(self._drills) + 1}" if self._drills else "")
         plan = Plan.of(scenario.changed(self._overrides))
-        self._drills.append(Drill(plan, self._folder.with_name(name), self._view.listener(scenario.name)))
+        listener = self._view.listener(scenario.name)
+        self._drills.append(Drill(plan, self._folder.with_name(name), listener, last=self._last_test))
         return self._drills[-1]
 
     def _reported(self, result: DrillResult) -> DrillResult:

@@ -118,7 +118,12 @@ def spot(request: pytest.FixtureRequest, spot_cluster: Cluster, _spot_progress: 
     config = request.config
     folder = config.invocation_params.dir / config.getoption("spot_out") / _folder_name(request.node.nodeid)
     spot = Spot(
-        spot_cluster, _spot_progress, folder=folder, overrides=_given(config, _DRILL_OPTIONS), on_result=summarise
+        spot_cluster,
+        _spot_progress,
+        folder=folder,
+        overrides=_given(config, _DRILL_OPTIONS),
+        on_result=summarise,
+        last_test=request.node is request.session.items[-1],
     )
     yield spot
     spot.close()

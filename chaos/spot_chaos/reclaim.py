@@ -4,6 +4,7 @@ import itertools
 import random
 import time
 from datetime import UTC, datetime
+from functools import partial
 
 from spot_chaos.cloud.catalog import timing
 from spot_chaos.cloud.handler import Handler
@@ -28,13 +29,14 @@ class Reclaim:
         self._waiter = recorder.waiter
         self._over = itertools.count(1)
         self.took_running_pods = False
+        self.frozen_at = 0.0  # the last node
 
     def run(self) -> None:
         self._phases.enter("reclaiming", overhead=False)
         self._stage.placement.delay_s = self._scenario.replacement_delay
         began = time.time()
         reclaims = [
-            self._recorder.spawn(lambda node=node, offset=offset: self._reclaim(node, began + offset))  # type: ignore[misc]
+            self._recorder.spawn(partial(self._reclaim, node, began + offset))
             for node, offset in zip(self._stage.doomed, notice_offsets(self._scenario), strict=True)
         ]
         for reclaim in reclaims:
@@ -52,6 +54,7 @@ class Reclaim:
             self._waiter.sleep_until(deadline)
         stage.witness.expect_death(node.name)
         frozen_at = node.freeze()
+        self.frozen_at = max(self.frozen_at, frozen_at)
         handler.stop()
         self._recorder.drill.emit(NodeKill(t=frozen_at, node=node.name, early=early))
         self.took_running_pods |= not all(pod.ended for pod in pods)
@@ -92,8 +95,8 @@ def roll(stage: Stage, recorder: Recorder, seconds: float) -> list[str]:
     path = f"/apis/apps/v1/namespaces/{stage.plan.namespace}/{workload.kind.lower()}s/{workload.name}"
     restarted = {"kubectl.kubernetes.io/restartedAt": datetime.now(UTC).isoformat()}
     stage.api.merge(path, {"spec": {"template": {"metadata": {"annotations": restarted}}}})
-    for pod in old:
-        recorder.waiter.until(lambda pod=pod: pod.ended, seconds=seconds, what=f"the rolling update to end {pod.key}")  # type: ignore[misc]
+    what = "the rolling update to end the old pods"
+    recorder.waiter.until(lambda: all(pod.ended for pod in old), seconds=seconds * len(old), what=what)
     stage.readiness.wait(seconds)
     stage.witness.wait_routed({pod.key for pod in old}, time.time() + seconds)
     return [pod.key for pod in old]

@@ -41,6 +41,20 @@ HeaderValue = Annotated[str, Field(pattern=r"^[^\r\n\x00]*$")]
 JobPattern = Annotated[str, AfterValidator(_one_group)]
 CloudName = Literal["generic", "alibaba", "aws", "azure", "gcp", "tencent"]
 
+_RIVALS = [("in_flight", "rate"), ("rate", "locustfile"), ("marker", "no_marker")]
+_FORMS = {
+    "name": "use letters, digits, dots, hyphens and underscores, and start with a letter or a digit",
+    "path": "it must start with / and hold no white space",
+    "method": "it must be one word, such as POST",
+    "headers": "a name is one word, and a value is one line",
+}
+
+
+def overridden(defaults: Mapping[str, object], options: Mapping[str, object]) -> dict[str, object]:
+    """An option also replaces the defaults that it excludes."""
+    excluded = {rival for pair in _RIVALS for name, rival in (pair, pair[::-1]) if options.get(name)}
+    return {name: value for name, value in defaults.items() if name not in excluded} | dict(options)
+
 
 class Scenario(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
@@ -103,7 +117,7 @@ class Scenario(BaseModel):
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
-        for one, other in [("in_flight", "rate"), ("rate", "locustfile"), ("marker", "no_marker")]:
+        for one, other in _RIVALS:
             if getattr(self, one) and getattr(self, other):
                 raise ValueError(f"{one} and {other} exclude each other")
         for one, other in [("job_accepted", "job_finished"), ("remote_workers", "load_bind")]:
@@ -120,7 +134,7 @@ class Scenario(BaseModel):
             raise BadInput("\n".join(map(_explain, error.errors()))) from None
 
     def changed(self, options: Mapping[str, object]) -> Self:
-        return self.of({**{name: getattr(self, name) for name in self.model_fields_set}, **options})
+        return self.of(overridden({name: getattr(self, name) for name in self.model_fields_set}, options))
 
     def secret_values(self) -> list[str]:
         """Each header's value, also without a scheme such as `Bearer`."""
@@ -142,5 +156,7 @@ def _explain(error: ErrorDetails) -> str:
         known = Scenario.model_fields if len(error["loc"]) == 1 else LinePattern.model_fields
         close = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
         return f"unknown option {where!r}" + "".join(f": did you mean {name!r}?" for name in close)
+    if error["type"] == "string_pattern_mismatch":
+        return f"{error['loc'][0]}: {_FORMS[str(error['loc'][0])]}"
     message = error["msg"].removeprefix("Value error, ")
     return f"{where}: {message}" if where else message

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spot_chaos.errors import BadInput
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario import Scenario, overridden
 from spot_chaos.workload.files import STANDARD_INPUT, read_text
 
 FILE_NAME = "spot-chaos.toml"
@@ -21,15 +21,6 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 # tomllib takes quadratic time over the parts of one dotted key.
 _KEY_PART = r"""(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{DEEPEST_KEY}}}", re.M)
-
-# A drill that sets one of these drops the defaults that it excludes.
-_RIVALS = {
-    "in_flight": ("rate",),
-    "rate": ("in_flight", "locustfile"),
-    "locustfile": ("rate",),
-    "marker": ("no_marker",),
-    "no_marker": ("marker",),
-}
 
 
 def read_scenarios(path: Path) -> list[Scenario]:
@@ -47,10 +38,8 @@ def read_scenarios(path: Path) -> list[Scenario]:
     for number, table in enumerate(drills, 1):
         problems = list(_name_problems(tables, number)) if tables else []
         defaults, own = _options(top, path.parent, problems), _options(table, path.parent, problems)
-        excluded = {rival for name, value in own.items() if value for rival in _RIVALS.get(name, ())}
-        kept = {name: value for name, value in defaults.items() if name not in excluded}
         try:
-            scenarios.append(Scenario.of({"name": _name_of_folder(path), **kept, **own}))
+            scenarios.append(Scenario.of({"name": _name_of_folder(path), **overridden(defaults, own)}))
         except BadInput as error:
             problems += str(error).splitlines()
         for problem in dict.fromkeys(problems):

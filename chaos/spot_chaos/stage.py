@@ -4,35 +4,39 @@ import socket
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-from spot_chaos.cluster.protocols import Cluster, Lease
+from spot_chaos.cloud.server import MetadataServer
+from spot_chaos.cluster.api import Api
+from spot_chaos.cluster.protocols import Lease
 from spot_chaos.errors import Inconclusive
 from spot_chaos.events import Deployed
 from spot_chaos.evidence.endpoints import EndpointWatch
 from spot_chaos.evidence.pods import PodWatch, TrackedPod
 from spot_chaos.evidence.watchdog import Watchdog
-from spot_chaos.phases import Phases
 from spot_chaos.plan import Plan
 from spot_chaos.recorder import Recorder
-from spot_chaos.workload.alterations import Altered
+from spot_chaos.workload.alterations import Altered, Site
 from spot_chaos.workload.deploy import Deployer
 from spot_chaos.workload.placement import Placement
 from spot_chaos.workload.readiness import Readiness
 
 
 class Stage:
-    """Once built, every pod is ready. `watchers` receives what must be stopped before the history is closed."""
+    """Creates the objects. `watchers` receives what must be stopped before the history is closed."""
 
     def __init__(
-        self, cluster: Cluster, lease: Lease, plan: Plan, recorder: Recorder, phases: Phases, watchers: ExitStack
+        self,
+        api: Api,
+        lease: Lease,
+        site: Site,
+        metadata: MetadataServer,
+        plan: Plan,
+        recorder: Recorder,
+        watchers: ExitStack,
     ) -> None:
-        self.plan, self.doomed = plan, lease.doomed
-        site, self.metadata = lease.equip(plan, recorder)
-        watchers.callback(self.metadata.close)
+        self.api, self.plan, self.doomed, self.metadata = api, plan, lease.doomed, metadata
         address = urlsplit(self.metadata.url(site.doomed[0]))
         self._metadata_address = address.hostname, address.port or 80
-        self.api = api = cluster.api
 
-        phases.enter("deploying")
         altered, deployer = Altered(plan, site), Deployer(api, lease.undo, plan)
         deployer.create_namespaces(altered.objects)
         self.pods = PodWatch(api, plan, recorder, site.doomed)
@@ -57,9 +61,7 @@ class Stage:
             )
         )
 
-        phases.enter("starting the pods", overhead=False)
         self.readiness = Readiness(api, recorder, self.pods, deployer.created, nodes=len(site.doomed) + 1)
-        self.readiness.wait(plan.scenario.ready_timeout)
 
     def serving_pods(self) -> list[TrackedPod]:
         return [pod for pod in self.pods.living() if pod.of_workload]

@@ -47,7 +47,7 @@ def test_tune_takes_a_manifest_that_is_killed_at_grace_to_a_proven_one(tmp_path)
 
 def test_failing_fast_passes_where_the_clients_retry(spot, tmp_path):
     hurried = {
-        "GATEWAY_SHUTDOWN_DEADLINE": "3s",
+        "GATEWAY_SHUTDOWN_DEADLINE": "3500ms",
         "GATEWAY_SHUTDOWN_DEREGISTER": "1s",
         "GATEWAY_SHUTDOWN_FAIL_FAST": "2s",
     }

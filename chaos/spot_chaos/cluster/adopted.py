@@ -45,6 +45,8 @@ _LET_GO = (
 
 
 class AdoptedCluster:
+    throwaway = False
+
     def __init__(self, name: str, kubeconfig: Path) -> None:
         self.name, self.kubeconfig = name, kubeconfig
         self.route = Route.on(Engine.find())

@@ -1,9 +1,10 @@
 """Copying local images to the nodes that lack them: one `docker save`, and only the layers that each node lacks."""
 
+import mmap
+import shutil
 import tarfile
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
-from typing import IO
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from spot_chaos.cluster.engine import image_id
 from spot_chaos.cluster.node import KindNode
@@ -42,7 +43,9 @@ def local_images(images: Iterable[str]) -> dict[str, str]:
     return {image: found for image, found in zip(tagged, for_each(tagged, image_id), strict=True) if found}
 
 
-def copy_images(images: Mapping[str, str], nodes: Sequence[KindNode]) -> dict[str, list[str]]:
+def copy_images(
+    images: Mapping[str, str], nodes: Sequence[KindNode], before_import: Callable[[KindNode], object]
+) -> dict[str, list[str]]:
     """Returns what is new on each node, by name and by id, as containerd lists both."""
     ids = {full_name(image): identity for image, identity in images.items()}
     wanted = [word for pair in ids.items() for word in pair]
@@ -57,32 +60,28 @@ def copy_images(images: Mapping[str, str], nodes: Sequence[KindNode]) -> dict[st
     surveys = dict(zip(nodes, for_each(nodes, survey), strict=True)) if images else {}
     lacking = {node: found for node, found in surveys.items() if found["new"] | found["stale"]}
     if names := {name for found in lacking.values() for name in found["new"] | found["stale"]}:
-        with ExitStack() as programs:
-            importers = {
-                programs.enter_context(streaming(*node.command("ctr -n k8s.io images import -"), timeout=_COPY_S))[
-                    0
-                ]: found["blob"]
-                for node, found in lacking.items()
-            }
-            _, archive = programs.enter_context(streaming("docker", "save", *sorted(names), timeout=_COPY_S))
-            _share_out(archive, importers)
+        with tempfile.TemporaryFile() as archive:
+            with streaming("docker", "save", *sorted(names), timeout=_COPY_S) as (_, saved):
+                shutil.copyfileobj(saved, archive, _CHUNK)
+            archive.flush()
+            with mmap.mmap(archive.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                with tarfile.open(fileobj=content) as listing:  # type: ignore[call-overload]
+                    members = listing.getmembers()
+
+                def import_to(node: KindNode) -> None:
+                    before_import(node)
+                    _import(node, content, members, lacking[node]["blob"])
+
+                for_each(lacking, import_to)
     return {node.name: [each for name in found["new"] for each in (name, ids[name])] for node, found in lacking.items()}
 
 
-def _share_out(archive: IO[bytes], importers: Mapping[IO[bytes], set[str]]) -> None:
-    """Pass each file of the archive to the importers that do not have it as a blob."""
-    with tarfile.open(fileobj=archive, mode="r|", bufsize=_CHUNK) as members:
+def _import(node: KindNode, archive: mmap.mmap, members: list[tarfile.TarInfo], blobs: set[str]) -> None:
+    """The archive, less the layers that the node has."""
+    with streaming(*node.command("ctr -n k8s.io images import -"), timeout=_COPY_S) as (importer, _):
         for member in members:
-            digest = member.name.removeprefix("blobs/").replace("/", ":")
-            takers = [importer for importer, blobs in importers.items() if digest not in blobs or member.size < _CHUNK]
-            content = members.extractfile(member) if member.isfile() else None
-            for importer in takers:
-                importer.write(member.tobuf())
-            while content and takers and (chunk := content.read(_CHUNK)):
-                for importer in takers:
-                    importer.write(chunk)
-            for importer in takers:
-                importer.write(bytes(-member.size % tarfile.BLOCKSIZE))
-    for importer in importers:
+            if member.size < _CHUNK or member.name.removeprefix("blobs/").replace("/", ":") not in blobs:
+                end = member.offset_data + member.size + -member.size % tarfile.BLOCKSIZE
+                for start in range(member.offset, end, _CHUNK):
+                    importer.write(archive[start : min(start + _CHUNK, end)])
         importer.write(bytes(2 * tarfile.BLOCKSIZE))
-        importer.close()

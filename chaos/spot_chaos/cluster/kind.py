@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from spot_chaos.cluster.engine import Engine, image_id, node_image
+from spot_chaos.cluster.engine import image_id, node_image
 from spot_chaos.cluster.kind_config import Shape, write_kind_config
 from spot_chaos.cluster.kind_program import find_kind
 from spot_chaos.cluster.node import container_ids
@@ -35,9 +35,9 @@ def pulled_node_image() -> str:
 class Creation:
     """`kind create cluster`, running in the background."""
 
-    def __init__(self, engine: Engine, folder: Path, shape: Shape) -> None:
+    def __init__(self, route: Route, folder: Path, shape: Shape) -> None:
         program = find_kind()
-        config = write_kind_config(folder, shape, engine, loopback_ports=Route.on(engine).through_loopback)
+        config = write_kind_config(folder, shape, loopback_ports=route.through_loopback)
         _create_network(folder.name)
         self._command = [str(program), "create", "cluster", "--name", folder.name, "--image", node_image()]
         self._command += ["--config", str(config), "--kubeconfig", str(folder / "kubeconfig"), "--retain"]

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spot_chaos.cluster.api import Json
-from spot_chaos.cluster.engine import Engine
 from spot_chaos.cluster.labels import CAPACITY, CONTROL_PLANE, SPOT_TAINT
 from spot_chaos.cluster.metadata_addresses import DROP_IN_TEXT, KUBELET_DROP_IN
 
@@ -52,6 +51,9 @@ _COREDNS_PATCH = {
     }
 }
 
+# Collecting garbage is a good part of the API server's start.
+_API_SERVER_PATCH = {"spec": {"containers": [{"name": "kube-apiserver", "env": [{"name": "GOGC", "value": "400"}]}]}}
+
 _KUBEADM_PATCHES = [
     {
         "kind": "ClusterConfiguration",
@@ -76,10 +78,11 @@ def settings_digest() -> str:
     return hashlib.sha256(Path(__file__).read_bytes() + DROP_IN_TEXT.encode()).hexdigest()
 
 
-def write_kind_config(folder: Path, shape: Shape, engine: Engine, *, loopback_ports: bool) -> Path:
+def write_kind_config(folder: Path, shape: Shape, *, loopback_ports: bool) -> Path:
     (folder / "kubelet.conf").write_text(DROP_IN_TEXT)
     (folder / "patches").mkdir()
     (folder / "patches/corednsdeployment.json").write_text(json.dumps(_COREDNS_PATCH))
+    (folder / "patches/kube-apiserver.json").write_text(json.dumps(_API_SERVER_PATCH))
     mounts = [
         {"hostPath": str(folder / "kubelet.conf"), "containerPath": KUBELET_DROP_IN, "readOnly": True},
         {"hostPath": str(folder / "patches"), "containerPath": _PATCHES, "readOnly": True},

@@ -29,7 +29,10 @@ from spot_chaos.workload.alterations import Site
 from spot_chaos.workload.deploy import Deployer
 
 _TURN_S = 3600
-HEALTHY = " && ".join(f"curl --noproxy '*' -sf -m 2 127.0.0.1:{port}/healthz" for port in (10248, 10256))
+HEALTHY = " && ".join(
+    f"</dev/tcp/127.0.0.1/{port} && curl --noproxy '*' -sf -m 2 127.0.0.1:{port}/healthz" for port in (10256, 10248)
+)
+_API_SERVER_LIVES = "</dev/tcp/127.0.0.1/6443 && curl --noproxy '*' -skf -m 2 https://127.0.0.1:6443/livez"
 _BUSY_PERCENT = 80
 _AILMENTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
@@ -37,6 +40,7 @@ _AILMENTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 class KindCluster(Protocol):
     folder: Path
     route: Route
+    throwaway: bool
 
     @property
     def api(self) -> Api: ...
@@ -114,7 +118,12 @@ class KindLease:
     def equip(self, plan: Plan, recorder: Recorder) -> tuple[Site, MetadataServer]:
         def boot(node: KindNode) -> None:
             node.revive()
-            node.wait_for("ctr version", "containerd")
+            node.wait_for("ctr version" if node is self.survivor else "systemctl is-active containerd", "containerd")
+
+        def await_lull(node: KindNode) -> None:
+            """Unpacking images beside a new API server would slow its start. The steps after that mostly wait."""
+            if node is self._cluster.on_demand[0]:
+                node.wait_for(_API_SERVER_LIVES, "the API server")
 
         images: dict[str, str] = {}
         together(lambda: images.update(local_images(plan.images)), lambda: for_each(self._nodes, boot))
@@ -130,7 +139,7 @@ class KindLease:
 
         try:
             together(
-                lambda: self.new_images.update(copy_images(images, self._nodes)),
+                lambda: self.new_images.update(copy_images(images, self._nodes, await_lull)),
                 lambda: for_each(self._nodes, connect),
                 self._wait_for_dns,
             )
@@ -169,9 +178,11 @@ class KindLease:
     def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> KindWitness:
         return KindWitness(self._cluster.api, self._cluster.route, self._nodes, plan, recorder, pods, deployer)
 
-    def release(self) -> None:
-        """What fails here is tried again by the next drill that takes these nodes."""
+    def release(self, *, last: bool) -> None:
+        """What is skipped or fails here is done by the next drill that takes these nodes."""
         with self._locks:
+            if last and self._cluster.throwaway:
+                return
             with suppress(Inconclusive):
                 self.undo.run()
             with suppress(Inconclusive):

@@ -63,8 +63,8 @@ class OwnedCluster:
                 wanted = msgspec.structs.replace(wanted, keep=True, shape=Shape(*map(max, record.shape, wanted.shape)))
         return self._create(registry.add(f"spot-chaos-{secrets.token_hex(4)}", wanted), wanted)
 
-    def _use(self, entry: Entry) -> None:
-        self.name, self.folder = entry.name, entry.folder
+    def _use(self, entry: Entry, record: Record) -> None:
+        self.name, self.folder, self.throwaway = entry.name, entry.folder, not record.keep
         self._on_close.callback(self._leave, entry, entry.use())
 
     def _take_up(self, entry: Entry, record: Record) -> bool:
@@ -73,7 +73,7 @@ class OwnedCluster:
         self._api = background(lambda: _connect(entry, seconds=3))
         if self._nodes.exception() or self._api.exception():
             return False
-        self._use(entry)
+        self._use(entry, record)
         return True
 
     def _join(self, entry: Entry, record: Record) -> None:
@@ -87,7 +87,7 @@ class OwnedCluster:
             self._api.result()
             return _find_nodes(entry, record.shape)
 
-        self._use(entry)
+        self._use(entry, record)
         self._api = background(connect)
         self._nodes = background(find_nodes)
 
@@ -108,9 +108,9 @@ class OwnedCluster:
                 raise
 
         with uninterrupted():
-            self._use(entry)
+            self._use(entry, record)
             creating = self._on_close.enter_context(entry.creation_lock())
-            creation = Creation(self._engine, entry.folder, record.shape)
+            creation = Creation(self.route, entry.folder, record.shape)
             self._on_close.callback(creation.cancel)
         self._api, self._nodes = background(finish), background(find_nodes)
         background(Api.preload)

@@ -65,8 +65,8 @@ class Lease(Protocol):
 
     def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> Witness: ...
 
-    def release(self) -> None:
-        """Undo the drill's changes and bring the nodes back."""
+    def release(self, *, last: bool) -> None:
+        """Undo the drill's changes and bring the nodes back. `last` says that the run plans no other drill."""
 
 
 class Cluster(Protocol):

@@ -125,7 +125,7 @@ class StagingLease:
     def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> ApiWitness:
         return ApiWitness(self._cluster.api, self._cluster.url, recorder, pods)
 
-    def release(self) -> None:
+    def release(self, *, last: bool) -> None:
         with self._turn:
             try:
                 self.undo.run()

@@ -135,5 +135,4 @@ class KindWitness:
             self._source.end()
 
     def close(self) -> None:
-        for stream in self._streams.values():
-            stream.close()
+        for_each(self._streams.values(), NodeStream.close)

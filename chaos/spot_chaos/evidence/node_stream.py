@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
-from subprocess import PIPE
+from subprocess import PIPE, TimeoutExpired
 
 from spot_chaos.cluster.node import KindNode
 from spot_chaos.errors import Inconclusive
@@ -69,9 +69,12 @@ class NodeStream:
         self.whole = self.whole and time.time() - self._heard_at < 2
 
     def close(self) -> None:
+        """It gets a moment to end by itself: Docker stalls for seconds on a program whose client was killed."""
         self._end_expected = True
         with suppress(OSError), self._process:
-            if self._process.stdin:
-                self._process.stdin.close()
+            with suppress(OSError, TimeoutExpired):
+                if self._process.stdin:
+                    self._process.stdin.close()
+                self._process.wait(1)
             kill(self._process)
             self._reader.result()

@@ -87,7 +87,9 @@ class RuntimeEvents:
 
     def record_memory_kills(self, node: KindNode) -> None:
         """containerd can miss that an exit was for lack of memory. The kernel, which all nodes share, does not."""
-        unexplained = {each: t for each, t in self._died_of_sigkill.items() if each not in self._force_killed}
+        unexplained = {
+            each: t for each, t in self._died_of_sigkill.items() if each in self._owners.keys() - self._force_killed
+        }
         kernel_log = node.run("dmesg | grep oom-kill: || true") if unexplained else ""
         for container_id, t in unexplained.items():
             if container_id in kernel_log:
