@@ -15,7 +15,7 @@ LAB := $(if $(or $(filter 1,$(OFFLINE)),$(shell docker info >/dev/null 2>&1 || e
 RUN := $(if $(LAB),$(LAB) run) env XDG_CACHE_HOME=$(TOOLS)/cache
 IMAGES := $(MAKE) --no-print-directory --silent --directory workloads LAB=$(LAB)
 
-.PHONY: e2e test lint unit cluster-tests soak bench incident engine images installs down
+.PHONY: e2e test lint unit cluster-tests slow-tests coverage soak bench incident engine images installs down
 
 e2e: $(VENV)/installed engine
 	$(IMAGES) gateway
@@ -33,10 +33,17 @@ unit: $(VENV)/dev-installed $(TOOLS)/programs-installed
 
 cluster-tests: images installs $(TOOLS)/programs-installed
 	$(IMAGES) test
-	$(RUN) scripts/cluster-tests "not soak" $(PYTEST_FLAGS)
+	$(RUN) scripts/cluster-tests "not slow" $(PYTEST_FLAGS)
 
-soak: images
-	$(RUN) scripts/cluster-tests soak $(PYTEST_FLAGS)
+slow-tests: images installs $(TOOLS)/programs-installed
+	$(RUN) scripts/cluster-tests slow $(PYTEST_FLAGS)
+
+coverage: $(VENV)/dev-installed
+	coverage erase
+	$(MAKE) unit cluster-tests slow-tests PYTEST_FLAGS="--cov --cov-append --cov-report="
+	coverage report --skip-covered --fail-under 90
+
+soak: slow-tests
 	$(RUN) python bench/soak.py --out $(OUT)/soak
 
 bench: images

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from spot_chaos.cloud.server import MetadataServer
 from spot_chaos.cluster.protocols import Cluster, Lease
 from spot_chaos.errors import BadInput, Inconclusive
 from spot_chaos.events import Control, Steady
@@ -47,12 +48,12 @@ class Drill:
         self._loading = self._begun = self.concluded = False
         self._change({})
 
-    def run(self, cluster: Cluster) -> Result:
+    def run(self, cluster: Cluster, metadata: MetadataServer | None = None) -> Result:
         """All the steps. A cluster that fails before the notice gives an inconclusive result too."""
         try:
             self._begin()
             with self._trouble_recorded():
-                self.deploy(cluster)
+                self.deploy(cluster, metadata or self._watchers.enter_context(MetadataServer()))
                 if self.plan.target.target_port and not self.scenario.no_load:
                     self.start_load({})
                 self._disrupt()
@@ -60,11 +61,11 @@ class Drill:
         finally:
             self.close()
 
-    def deploy(self, cluster: Cluster) -> None:
+    def deploy(self, cluster: Cluster, metadata: MetadataServer) -> None:
         self._phases.enter("getting the nodes ready")
         self._lease = cluster.lease(self.plan, self._recorder)
-        site, metadata = self._lease.equip(self.plan, self._recorder)
-        self._watchers.callback(metadata.close)
+        metadata.use(self.scenario.cloud).on_read = self._recorder.drill.emit
+        site = self._lease.equip(self.plan, metadata)
         self._phases.enter("deploying")
         self._load = LoadRun(self._recorder)  # Locust starts up while the pods do
         self._watchers.callback(self._load.close)

@@ -42,17 +42,12 @@ class DrillResult:
 class App:
     """A deployment whose pods are all ready. It can be reclaimed once."""
 
-    metadata_url = ENDPOINT
+    metadata_url = ENDPOINT  # where a pod finds its own node in `spot_metadata`
 
     def __init__(self, drill: Drill, overrides: Mapping[str, object]) -> None:
         self._drill, self._overrides = drill, overrides
         self.namespace = drill.plan.namespace
         self.doomed_nodes = [node.name for node in drill.stage.doomed]
-
-    @property
-    def metadata(self) -> MetadataServer:
-        """The server that the pods reach at `metadata_url`."""
-        return self._drill.stage.metadata
 
     @property
     def pods(self) -> dict[str, str | None]:
@@ -87,6 +82,7 @@ class Spot:
     def __init__(
         self,
         cluster: Cluster,
+        metadata: MetadataServer,
         view: LiveView,
         *,
         folder: Path,
@@ -94,7 +90,7 @@ class Spot:
         on_result: Callable[[DrillResult], None],
         last_test: bool,
     ) -> None:
-        self._cluster, self._view, self._folder = cluster, view, folder
+        self._cluster, self._metadata, self._view, self._folder = cluster, metadata, view, folder
         self._overrides, self._on_result = overrides, on_result
         self._last_test = last_test
         self._drills: list[Drill] = []
@@ -102,9 +98,10 @@ class Spot:
     def deploy(self, *manifests: str | os.PathLike[str], **options: object) -> App:
         """Returns once every pod is ready. Takes any option, also those of the load and the reclaim."""
         __tracebackhide__ = True
-        drill = self._new_drill(Scenario.of({"name": self._folder.name, "manifests": manifests, **options}))
+        defaults = {"name": self._folder.name.rpartition("-")[0], "cloud": self._metadata.cloud.name}
+        drill = self._new_drill(Scenario.of({**defaults, "manifests": manifests, **options}))
         try:
-            drill.deploy(self._cluster)
+            drill.deploy(self._cluster, self._metadata)
         except BaseException:
             drill.close()
             raise
@@ -119,7 +116,7 @@ class Spot:
         """A whole drill of a scenario file."""
         __tracebackhide__ = True
         drill = self._new_drill(scenario)
-        return self._reported(DrillResult(drill.run(self._cluster), drill.out))
+        return self._reported(DrillResult(drill.run(self._cluster, self._metadata), drill.out))
 
     def close(self) -> None:
         for drill in self._drills:

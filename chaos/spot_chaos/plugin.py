@@ -82,7 +82,7 @@ def spot_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
 
 @pytest.fixture
 def spot_metadata(pytestconfig: pytest.Config) -> Iterator[MetadataServer]:
-    """A fake metadata server on loopback, for tests of your own poller. It needs no Docker."""
+    """The fake metadata server: what a drill's nodes read, or on loopback and with no Docker, your own poller."""
     from spot_chaos.cloud.server import MetadataServer
 
     with MetadataServer(pytestconfig.getoption("spot_cloud") or "generic") as server:
@@ -105,7 +105,9 @@ def _spot_progress(pytestconfig: pytest.Config) -> Iterator[LiveView]:
 
 
 @pytest.fixture
-def spot(request: pytest.FixtureRequest, spot_cluster: Cluster, _spot_progress: LiveView) -> Iterator[Spot]:
+def spot(
+    request: pytest.FixtureRequest, spot_cluster: Cluster, spot_metadata: MetadataServer, _spot_progress: LiveView
+) -> Iterator[Spot]:
     """Deploys a service, and reclaims a node from under it."""
     from spot_chaos.fixtures import Spot
     from spot_chaos.report.github import announce
@@ -119,6 +121,7 @@ def spot(request: pytest.FixtureRequest, spot_cluster: Cluster, _spot_progress: 
     folder = config.invocation_params.dir / config.getoption("spot_out") / _folder_name(request.node.nodeid)
     spot = Spot(
         spot_cluster,
+        spot_metadata,
         _spot_progress,
         folder=folder,
         overrides=_given(config, _DRILL_OPTIONS),

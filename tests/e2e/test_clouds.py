@@ -18,10 +18,10 @@ def assert_holds_the_metadata_addresses(node):
     assert {address for address in WELL_KNOWN_ADDRESSES if ":" not in address or "::1" in held} <= held
 
 
-def test_two_nodes_answer_differently_at_the_same_moment(spot, spot_cluster):
+def test_two_nodes_answer_differently_at_the_same_moment(spot, spot_cluster, spot_metadata):
     app = spot.deploy(HEALTHY)
     (doomed,) = app.doomed_nodes
-    app.metadata.notice(doomed)
+    spot_metadata.notice(doomed)
 
     kubectl = ["kubectl", "--kubeconfig", spot_cluster.kubeconfig, "--cache-dir", "", "--namespace", app.namespace]
     url = f"{app.metadata_url}/latest/meta-data/spot/termination"
@@ -36,6 +36,7 @@ def test_two_nodes_answer_differently_at_the_same_moment(spot, spot_cluster):
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_a_killed_node_comes_back_holding_the_metadata_addresses(spot, spot_cluster):
     app = spot.deploy(HEALTHY)
     (name,) = app.doomed_nodes
@@ -52,7 +53,7 @@ def test_a_killed_node_comes_back_holding_the_metadata_addresses(spot, spot_clus
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("with_token", [True, False])
+@pytest.mark.parametrize("with_token", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_handler_of_my_own(spot, tmp_path, with_token):
     handler = shutil.copytree(ROOT / "tests/e2e/handler", tmp_path / "handler")
     if not with_token:
@@ -71,6 +72,7 @@ def test_a_handler_of_my_own(spot, tmp_path, with_token):
         assert "401" in str(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cloud", "outcome"), [("aws", "drained"), ("azure", "killed-with-node"), ("gcp", "killed-at-grace")]
 )

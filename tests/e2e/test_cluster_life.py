@@ -13,7 +13,7 @@ from spot_chaos.waiting import poll
 from support.drills import COMMAND, HEALTHY, QUICK, Running, cli, events, report, sh
 
 pytestmark = pytest.mark.own_cluster
-soak = pytest.mark.soak
+slow = pytest.mark.slow
 
 
 def inventory():
@@ -49,12 +49,12 @@ def start(front, tmp_path, env):
     ("front", "number", "phase"),
     [
         ("command", signal.SIGINT, "getting the nodes ready"),
-        ("pytest", signal.SIGTERM, "in preStop"),
-        pytest.param("pytest", signal.SIGINT, "getting the nodes ready", marks=soak),
-        pytest.param("command", signal.SIGTERM, "starting the pods", marks=soak),
-        pytest.param("pytest", signal.SIGINT, "baseline", marks=soak),
-        pytest.param("command", signal.SIGINT, "killing the node", marks=soak),
-        pytest.param("command", signal.SIGTERM, "collecting the evidence", marks=soak),
+        ("pytest", signal.SIGTERM, "starting the pods"),
+        pytest.param("command", signal.SIGTERM, "in preStop", marks=slow),
+        pytest.param("pytest", signal.SIGINT, "getting the nodes ready", marks=slow),
+        pytest.param("pytest", signal.SIGINT, "baseline", marks=slow),
+        pytest.param("command", signal.SIGINT, "killing the node", marks=slow),
+        pytest.param("command", signal.SIGTERM, "collecting the evidence", marks=slow),
     ],
 )
 def test_an_interruption_leaves_nothing(tmp_path, env, front, number, phase):
@@ -76,7 +76,7 @@ def test_down_removes_a_killed_runs_cluster_but_not_a_living_ones(tmp_path, env)
     assert cli("down", env=env).stdout.startswith("removed spot-chaos-")
 
 
-@soak
+@slow
 def test_a_kept_cluster_is_mended_or_replaced(tmp_path, env):
     def cluster_of_a_passing_drill():
         run = cli("run", HEALTHY, *QUICK, "--out", tmp_path / "out", env=env)
@@ -96,7 +96,7 @@ def test_a_kept_cluster_is_mended_or_replaced(tmp_path, env):
     assert cli("down", env=env).stdout == f"removed {replacement}\n"
 
 
-@soak
+@slow
 def test_two_runs_at_once_do_not_collide(tmp_path, env):
     for name in "ab":
         (tmp_path / name).mkdir()

@@ -20,6 +20,7 @@ def test_a_fault_is_named_first(spot, kind):
     assert (result.verdict, result.findings[0].kind) == ("fail", kind), str(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", MENDED)
 def test_the_suggested_fix_passes(spot, kind):
     run(spot, f"faults/{kind}/fixed").assert_drained()

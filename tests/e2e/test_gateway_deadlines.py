@@ -25,6 +25,7 @@ def test_a_hook_that_outlasts_the_window_dies_with_its_node(spot, tmp_path):
     assert {loss.error for loss in result.report.losses} == {"timeout"}
 
 
+@pytest.mark.slow
 def test_tune_takes_a_manifest_that_is_killed_at_grace_to_a_proven_one(tmp_path):
     manifest = write(tmp_path, objects(GATEWAY, grace=3, prestop=0, **SLOW))
     before = manifest.read_bytes()
@@ -45,6 +46,7 @@ def test_tune_takes_a_manifest_that_is_killed_at_grace_to_a_proven_one(tmp_path)
     assert manifest.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_failing_fast_passes_where_the_clients_retry(spot, tmp_path):
     hurried = {
         "GATEWAY_SHUTDOWN_DEADLINE": "3500ms",

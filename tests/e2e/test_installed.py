@@ -16,7 +16,7 @@ def test_survives_a_reclaim(spot):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("environment", ["from-wheel", "from-git"])
+@pytest.mark.parametrize("environment", ["from-wheel", pytest.param("from-git", marks=pytest.mark.slow)])
 def test_the_readmes_example_runs_outside_the_checkout(tmp_path, environment):
     assert EXAMPLE.strip() in (ROOT / "README.md").read_text()
     shutil.copytree(ROOT / "workloads/gateway/k8s", tmp_path / "k8s")

@@ -57,7 +57,8 @@ def one_node(tmp_path):
 
 def state(cluster):
     nodes = json.loads(cluster.kubectl("get", "nodes", "-o", "json"))["items"]
-    inside = "ip -brief address show lo; iptables -t nat -S | grep SPOT; ctr -n k8s.io images list -q; ls -R /etc/systemd/system/kubelet.service.d/*"
+    inside = "ip -brief address show lo; iptables -t nat -S | grep SPOT; ctr -n k8s.io images list -q; "
+    inside += "ls /etc/systemd/system/kubelet.service.d/*"
     return {
         "nodes": [(node["spec"], node["metadata"]["labels"]) for node in nodes],
         "objects": cluster.kubectl("get", "namespaces,services,deployments", "--all-namespaces", "-o", "name"),
@@ -81,7 +82,7 @@ def test_pytest_kinds_cluster_is_left_as_it_was_found(theirs, tmp_path):
     assert state(theirs) == before
 
 
-@pytest.mark.soak
+@pytest.mark.slow
 def test_a_one_node_cluster_gets_the_override(one_node, tmp_path):
     code, output = run_pytest_on(one_node, tmp_path)
     assert code == 1

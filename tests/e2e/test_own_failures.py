@@ -40,10 +40,10 @@ def test_a_child_process_dies(tmp_path, part, cause):
 
 
 @pytest.mark.parametrize("handler", ["builtin", "none"])
-def test_the_metadata_server_dies(spot, handler):
+def test_the_metadata_server_dies(spot, spot_metadata, handler):
     app = spot.deploy(HEALTHY, handler=handler)
     with app.load(path="/work?ms=300"):
-        app.metadata.close()
+        spot_metadata.close()
         result = spot.reclaim(app, window=20)
     assert result.verdict == "inconclusive"
     assert "metadata server" in result.findings[0].summary
@@ -65,6 +65,7 @@ def test_the_output_disk_fills(tmp_path):
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_a_log_that_rotates_through_100_mb_is_whole(spot, tmp_path):
     chatter = 'for part in 1 2 3 4; do seq -f "$part %0998.0f" 25000; sleep 4; done'
     hook = {"exec": {"command": ["bash", "-c", f"({chatter}) >/proc/1/fd/1"]}}
@@ -85,8 +86,8 @@ def test_a_log_that_rotates_through_100_mb_is_whole(spot, tmp_path):
     ("harm", "causes"),
     [
         pytest.param("docker exec {} pkill -9 kube-apiserver", ["API server"], id="api-server"),
-        pytest.param("docker kill {}", ["API server", "stopped reporting"], id="survivor", marks=pytest.mark.soak),
-        pytest.param("docker pause {}", ["API server", "silent"], id="frozen-survivor", marks=pytest.mark.soak),
+        pytest.param("docker kill {}", ["API server", "stopped reporting"], id="survivor", marks=pytest.mark.slow),
+        pytest.param("docker pause {}", ["API server", "silent"], id="frozen-survivor", marks=pytest.mark.slow),
     ],
 )
 def test_the_cluster_fails(tmp_path, harm, causes):
@@ -98,7 +99,8 @@ def test_the_cluster_fails(tmp_path, harm, causes):
 
 
 RELAY = """
-import asyncio, sys
+import asyncio, gc, sys
+gc.disable()  # asyncio holds no reference to the task of a half-closed connection
 async def pipe(reader, writer):
     while data := await reader.read(1 << 16):
         writer.write(data)
@@ -118,7 +120,7 @@ asyncio.run(main())
 
 
 @pytest.mark.own_cluster
-@pytest.mark.soak
+@pytest.mark.slow
 def test_the_docker_engine_dies(tmp_path):
     """It is reached through a relay, and that is what dies: the machine's engine is not a test's to kill."""
     engine = (

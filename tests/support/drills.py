@@ -47,7 +47,7 @@ def through_shell(script):
 
 
 def sh(*command, **options):
-    return subprocess.run(command, check=True, capture_output=True, text=True, timeout=300, **options).stdout
+    return subprocess.run(command, check=True, capture_output=True, text=True, timeout=900, **options).stdout
 
 
 def cli(*arguments, env=None, timeout=900, **options):

@@ -4,7 +4,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 from aiohttp import web
 
@@ -19,6 +19,12 @@ from spot_chaos.events import MetadataRead
 CONTROL_PATH = "/spot-chaos/notice"
 READS_KEPT = 10_000
 LONGEST_PATH = 200
+
+
+class _Node(NamedTuple):
+    machine: Machine
+    host: str
+    port: int
 
 
 class MetadataServer:
@@ -40,9 +46,9 @@ class MetadataServer:
     ) -> None:
         self.use(cloud, window=window, require_token=require_token)
         self._host = host
-        self._on_read = on_read
+        self.on_read = on_read
         self._control = control
-        self._nodes: dict[str, tuple[Machine, int]] = {}
+        self._nodes: dict[str, _Node] = {}
         self._opening = threading.Lock()
         self._reads: deque[MetadataRead] = deque(maxlen=READS_KEPT)
         self._noticed: dict[str, MetadataRead] = {}
@@ -56,15 +62,15 @@ class MetadataServer:
         self._require_token = require_token
         return self
 
-    def port(self, node: str = "node", *, port: int = 0) -> int:
-        """The node's port. The first use opens it, on `port` or on any that is free."""
-        _, opened = self._node(node, port)
+    def port(self, node: str = "node", *, port: int = 0, host: str | None = None) -> int:
+        """The node's port. The first use opens it, on `port` or any that is free, and on `host` or the server's."""
+        opened = self._node(node, port, host).port
         if port not in (0, opened):
             raise BadInput(f"{node}'s metadata is already on port {opened}")
         return opened
 
     def url(self, node: str = "node") -> str:
-        return http_url(self._host, self.port(node))
+        return http_url(self._node(node).host, self.port(node))
 
     def env(self, node: str = "node") -> dict[str, str]:
         """The environment variables that point the common clients at this node's metadata."""
@@ -73,12 +79,12 @@ class MetadataServer:
     def notice(self, node: str = "node", *, window: float | str | None = None) -> float:
         """Publish the node's notice. Returns the deadline in seconds since the epoch, which stays until `reset`."""
         window_s = _seconds(window, self._window_s)
-        machine, _ = self._node(node)
+        machine = self._node(node).machine
         return self._listeners.call(partial(machine.doom, window_s)).deadline
 
     def reset(self, node: str = "node") -> None:
         """Withdraw the node's notice."""
-        machine, _ = self._node(node)
+        machine = self._node(node).machine
         self._listeners.call(partial(self._spare, machine))
 
     @property
@@ -106,11 +112,13 @@ class MetadataServer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _node(self, name: str, port: int = 0) -> tuple[Machine, int]:
+    def _node(self, name: str, port: int = 0, host: str | None = None) -> _Node:
         with self._opening:
             if name not in self._nodes:
-                machine = Machine(name)
-                self._nodes[name] = machine, self._listeners.listen(self._host, port, partial(self._handle, machine))
+                machine, host = Machine(name), host or self._host
+                self._nodes[name] = _Node(
+                    machine, host, self._listeners.listen(host, port, partial(self._handle, machine))
+                )
             return self._nodes[name]
 
     def _spare(self, machine: Machine) -> None:
@@ -144,8 +152,8 @@ class MetadataServer:
         read = MetadataRead(
             node=machine.name, method=request.method, path=path, status=answer.status, noticed=answer.noticed
         )
-        if self._on_read:
-            self._on_read(read)
+        if self.on_read:
+            self.on_read(read)
         with self._was_read:
             self._reads.append(read)
             if read.noticed:

@@ -65,7 +65,7 @@ def copy_images(
                 shutil.copyfileobj(saved, archive, _CHUNK)
             archive.flush()
             with mmap.mmap(archive.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                with tarfile.open(fileobj=content) as listing:  # type: ignore[call-overload]
+                with tarfile.open(fileobj=content) as listing:
                     members = listing.getmembers()
 
                 def import_to(node: KindNode) -> None:

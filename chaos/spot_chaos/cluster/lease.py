@@ -115,7 +115,7 @@ class KindLease:
     def _nodes(self) -> list[KindNode]:
         return [self.survivor, *self.doomed]
 
-    def equip(self, plan: Plan, recorder: Recorder) -> tuple[Site, MetadataServer]:
+    def equip(self, plan: Plan, metadata: MetadataServer) -> Site:
         def boot(node: KindNode) -> None:
             node.revive()
             node.wait_for("ctr version" if node is self.survivor else "systemctl is-active containerd", "containerd")
@@ -128,31 +128,26 @@ class KindLease:
         images: dict[str, str] = {}
         together(lambda: images.update(local_images(plan.images)), lambda: for_each(self._nodes, boot))
         listen_at, found_at = self._cluster.route.host_addresses(self.survivor)
-        metadata = MetadataServer(plan.scenario.cloud, host=listen_at, on_read=recorder.drill.emit)
         described: dict[KindNode, Json] = {}
 
         def connect(node: KindNode) -> None:
             self._cluster.api  # noqa: B018 - waits for a cluster that is being created
-            redirect = metadata_addresses.redirect_script(found_at, metadata.port(node.name))
+            redirect = metadata_addresses.redirect_script(found_at, metadata.port(node.name, host=listen_at))
+            metadata.reset(node.name)
             node.wait_for(HEALTHY, "the kubelet and kube-proxy", then=redirect)
             described[node] = self._claim(node)
 
-        try:
-            together(
-                lambda: self.new_images.update(copy_images(images, self._nodes, await_lull)),
-                lambda: for_each(self._nodes, connect),
-                self._wait_for_dns,
-            )
-        except BaseException:
-            metadata.close()
-            raise
-        site = Site(
+        together(
+            lambda: self.new_images.update(copy_images(images, self._nodes, await_lull)),
+            lambda: for_each(self._nodes, connect),
+            self._wait_for_dns,
+        )
+        return Site(
             doomed=[node.name for node in self.doomed],
             survivor=self.survivor.name,
             local_images=set(images),
             capacity=described[self.survivor]["status"]["allocatable"],
         )
-        return site, metadata
 
     def _claim(self, node: KindNode) -> Json:
         def schedulable() -> Json | None:

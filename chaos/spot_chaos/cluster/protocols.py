@@ -60,7 +60,7 @@ class Lease(Protocol):
     @property
     def doomed(self) -> Sequence[Node]: ...
 
-    def equip(self, plan: Plan, recorder: Recorder) -> tuple[Site, MetadataServer]:
+    def equip(self, plan: Plan, metadata: MetadataServer) -> Site:
         """Make the nodes ready for the plan's pods."""
 
     def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> Witness: ...

@@ -100,7 +100,7 @@ class StagingLease:
         self.undo = Undo(lambda: cluster.api, cluster.folder / "undo")
         self.doomed: list[StagingNode] = []
 
-    def equip(self, plan: Plan, recorder: Recorder) -> tuple[Site, MetadataServer]:
+    def equip(self, plan: Plan, metadata: MetadataServer) -> Site:
         api, wanted = self._cluster.api, plan.scenario.nodes
         self.undo.run()  # what a killed run left
         free = [
@@ -118,9 +118,8 @@ class StagingLease:
             self.undo.will_change(node)
             self.doomed.append(StagingNode(self._cluster, node))
             add_taint(api, self.doomed[-1].name, SPOT_TAINT)
-        return Site([node.name for node in self.doomed]), MetadataServer(
-            plan.scenario.cloud, on_read=recorder.drill.emit
-        )
+            metadata.reset(self.doomed[-1].name)
+        return Site([node.name for node in self.doomed])
 
     def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> ApiWitness:
         return ApiWitness(self._cluster.api, self._cluster.url, recorder, pods)

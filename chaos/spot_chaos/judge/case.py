@@ -29,7 +29,7 @@ class Case:
         self.steady = next(reversed(evidence.all(ev.Steady)), None)
         self.noticed_at = noticed_at = notice.t if notice else math.inf
         self.since = since = min(max(0, self.steady.since) if self.steady else math.inf, noticed_at)
-        self.zero = notice.t if notice else self.since if self.steady else 0
+        self.zero = notice.t if notice else self.since if self.steady else evidence.began_at
 
         pods = reclaimed_pods(evidence)
         self.jobs = JobBook(evidence, pods, noticed_at) if self.scenario.job_accepted else None

@@ -25,6 +25,7 @@ class Evidence:
         header = next(stream, None)
         if not isinstance(header, ev.Header):
             raise BadInput("a history must begin with its header")
+        self.began_at = header.t
         try:
             self.scenario = Scenario.of(header.scenario)
         except BadInput as error:

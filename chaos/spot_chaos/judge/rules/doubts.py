@@ -13,7 +13,7 @@ LOAD_PAUSES_S = 2.0
 
 def harness_trouble(case: Case) -> Iterator[Diagnosis]:
     if troubles := case.evidence.all(ev.Trouble):
-        evidence = [(trouble.t, trouble.message) for trouble in troubles[:3]]
+        evidence = [(trouble.t, trouble.message.partition("\n")[0][:100]) for trouble in troubles[:3]]
         yield Diagnosis("harness-trouble", f"The drill broke down: {troubles[0].message}", RUN_AGAIN, evidence=evidence)
     elif failures := [attempt for attempt in case.traffic.bad if attempt.error == "client"]:
         yield Diagnosis(
