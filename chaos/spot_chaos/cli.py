@@ -3,11 +3,12 @@
 import importlib
 import pkgutil
 import sys
+import traceback
 
 import click
 
 from spot_chaos import commands
-from spot_chaos.errors import SpotChaosError
+from spot_chaos.errors import Inconclusive, SpotChaosError
 from spot_chaos.report.text import harmless
 
 
@@ -34,6 +35,11 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             complain("interrupted")
             sys.exit(130)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception:  # Python would exit with 1, which here means that the service failed
+            complain(traceback.format_exc())
+            sys.exit(Inconclusive.exit_code)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

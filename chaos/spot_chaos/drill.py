@@ -124,7 +124,7 @@ class Drill:
     def _trouble_recorded(self) -> Iterator[None]:
         try:
             yield
-        except Inconclusive as error:
+        except (Inconclusive, OSError) as error:
             self._recorder.trouble(str(error))
 
     def _disrupt(self) -> None:

@@ -15,7 +15,7 @@ from spot_chaos.judge.result import Result
 from spot_chaos.plan import Plan
 from spot_chaos.report.live import LiveView
 from spot_chaos.report.terminal import plain_text
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario import Scenario, overridden
 
 
 class DrillResult:
@@ -73,7 +73,7 @@ class App:
         __tracebackhide__ = True
         if too_late := (options.keys() & Scenario.model_fields) - {option.name for option in taken}:
             raise BadInput(f"{step}() does not take {min(too_late)}: give it to deploy()")
-        return {**options, **self._overrides}
+        return overridden(options, self._overrides)
 
 
 class Spot:

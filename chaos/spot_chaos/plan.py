@@ -63,7 +63,8 @@ class Plan:
     def namespace(self) -> str:
         """The workload's. Objects that name none join it."""
         service = self.target.service
-        return self.target.workload.namespace or (service and service.namespace) or self.id
+        as_kubectl_would = "default" if any(each.namespace == "default" for each in self.manifests) else None
+        return self.target.workload.namespace or (service and service.namespace) or as_kubectl_would or self.id
 
     @property
     def runs_alone(self) -> bool:

@@ -1,7 +1,9 @@
 """Keeping secrets out of text that a service or Kubernetes wrote."""
 
+import json
 import re
 from collections.abc import Iterable
+from urllib.parse import quote
 
 REDACTED = "[redacted]"
 SHORTEST_SECRET = 4
@@ -15,7 +17,8 @@ class Redactor:
 
     def hide(self, values: Iterable[str]) -> None:
         lines = (line.strip() for value in values for line in value.splitlines())
-        self._secrets.update(line for line in lines if len(line) >= SHORTEST_SECRET)
+        for line in (line for line in lines if len(line) >= SHORTEST_SECRET):
+            self._secrets |= {line, json.dumps(line)[1:-1], quote(line, safe="", errors="replace")}
         if self._secrets:
             self._pattern = re.compile("|".join(map(re.escape, sorted(self._secrets, key=len, reverse=True))))
 

@@ -137,8 +137,9 @@ class Scenario(BaseModel):
         return self.of(overridden({name: getattr(self, name) for name in self.model_fields_set}, options))
 
     def secret_values(self) -> list[str]:
-        """Each header's value, also without a scheme such as `Bearer`."""
-        return [part for value in self.headers.values() for part in (value, value.rpartition(" ")[2])]
+        """Each header's value, also without a scheme such as `Bearer`; and the query, which access logs repeat."""
+        values = [part for value in self.headers.values() for part in (value, value.rpartition(" ")[2])]
+        return [*values, self.path.partition("?")[2]]
 
     def without_secrets(self) -> dict[str, Any]:
         """As JSON values. A query string and a body often carry credentials too."""

@@ -45,6 +45,8 @@ def start(
         )
     except FileNotFoundError:
         raise BadInput(f"{command[0]} is not on PATH: install it") from None
+    except PermissionError:
+        raise BadInput(f"{command[0]} is not executable") from None
     _children.add(process)
     return process
 

@@ -70,6 +70,23 @@ def test_a_pod_that_stays_unready_is_inconclusive_with_its_events_and_log(tmp_pa
     assert "listening on port 8080" in summary
 
 
+def test_a_stateful_service_that_crashes_until_its_database_is_up(spot, tmp_path):
+    needs_its_database = through_shell("bash -c '</dev/tcp/db/80' || exit 1")
+    needs_its_database["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]
+    workload, service = objects(container=needs_its_database)
+    claim = {"metadata": {"name": "data"}, "spec": {"storageClassName": "gp3", "accessModes": ["ReadWriteOnce"]}}
+    workload["kind"], workload["spec"]["volumeClaimTemplates"] = "StatefulSet", [claim]
+    database = json.dumps(objects(replicas=1, STARTUP_SECONDS=5)).replace('"service"', '"db"')
+
+    app = spot.deploy(write(tmp_path, [workload, service, *json.loads(database)]), workload="service")
+    with app.load(path="/work?ms=300"):
+        result = spot.reclaim(app, eviction_delay=0)
+
+    result.assert_drained()
+    assert "StatefulSet/service got an empty folder for data" in result.report.alterations
+    assert max(started.get("restarts", 0) for started in events(result.folder, "started")) >= 2
+
+
 def test_a_rebuilt_image_replaces_the_one_on_the_nodes(spot, tmp_path):
     for build in ("first", "second"):
         recipe = f"FROM spot-chaos/faulty:dev\nENV BUILD={build}\n"

@@ -1,15 +1,14 @@
 """A kind cluster that somebody else made, such as pytest-kind. It is never deleted, and is left as it was found."""
 
-import shutil
-import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from spot_chaos.cluster import metadata_addresses as addresses
 from spot_chaos.cluster.api import Api, Json, can_move
-from spot_chaos.cluster.engine import Engine
+from spot_chaos.cluster.engine import Engine, cache_folder
 from spot_chaos.cluster.labels import CAPACITY, DRILL
 from spot_chaos.cluster.lease import HEALTHY, KindLease
+from spot_chaos.cluster.locks import lock
 from spot_chaos.cluster.node import KindNode, inspect_containers
 from spot_chaos.cluster.route import Route
 from spot_chaos.errors import BadInput
@@ -59,7 +58,9 @@ class AdoptedCluster:
         self._nodes = [_node(found) for found in containers]
         self.on_demand = [node for node in self._nodes if node.name == f"{name}-control-plane"]
         self._check_spot()
-        self.folder = Path(tempfile.mkdtemp(prefix="spot-chaos-"))
+        self.folder = cache_folder() / "adopted" / self.on_demand[0].id
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._turn = lock(self.folder / "turn.lock", seconds=3600, what=f"another run to finish with cluster {name}")
         for_each(self._nodes, lambda node: node.run(_HOLD, addresses.KUBELET_DROP_IN, addresses.DROP_IN_TEXT))
 
     def _check_spot(self) -> None:
@@ -91,13 +92,12 @@ class AdoptedCluster:
         def cleared() -> bool:
             return not self.api.items("/api/v1/namespaces", labelSelector=DRILL)
 
-        with uninterrupted():
+        with uninterrupted(), self._turn:
             try:
                 poll(cleared, seconds=120, what="the drills' namespaces to go", every=0.2)
             finally:
                 for_each(self._nodes, restore)
                 self.api.close()
-                shutil.rmtree(self.folder)
 
 
 def _node(found: Json) -> KindNode:

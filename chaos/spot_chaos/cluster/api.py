@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import msgspec
 import urllib3
+import yaml
 
 from spot_chaos.errors import BadInput, Inconclusive
 
@@ -39,8 +40,10 @@ class Api:
         self._settings.connection_pool_maxsize = 64
         try:
             load_kube_config(str(kubeconfig), context, self._settings, persist_config=False)
-        except ConfigException as error:
+        except (ConfigException, OSError) as error:
             raise BadInput(f"{kubeconfig}: {error}") from None
+        except (yaml.YAMLError, TypeError, ValueError):  # their messages may quote a credential
+            raise BadInput(f"{kubeconfig} is not a kubeconfig") from None
         self._pool = RESTClientObject(self._settings).pool_manager
         self.server: str = self._settings.host
 

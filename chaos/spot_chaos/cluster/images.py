@@ -78,7 +78,7 @@ def copy_images(
 
 def _import(node: KindNode, archive: mmap.mmap, members: list[tarfile.TarInfo], blobs: set[str]) -> None:
     """The archive, less the layers that the node has."""
-    with streaming(*node.command("ctr -n k8s.io images import -"), timeout=_COPY_S) as (importer, _):
+    with streaming(*node.command("ctr -n k8s.io images import --local -"), timeout=_COPY_S) as (importer, _):
         for member in members:
             if member.size < _CHUNK or member.name.removeprefix("blobs/").replace("/", ":") not in blobs:
                 end = member.offset_data + member.size + -member.size % tarfile.BLOCKSIZE

@@ -1,8 +1,8 @@
 """Creating and removing a kind cluster on a Docker network of its own."""
 
 import json
+import threading
 import time
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,7 +43,7 @@ class Creation:
         self._command += ["--config", str(config), "--kubeconfig", str(folder / "kubeconfig"), "--retain"]
         provider = {"KIND_EXPERIMENTAL_PROVIDER": "docker", "KIND_EXPERIMENTAL_DOCKER_NETWORK": folder.name}
         self._process = start(*self._command, env=provider)
-        self.containers_started: Future[None] = Future()
+        self._containers_started = threading.Event()
         self._output = background(self._read)
 
     def _read(self) -> str:
@@ -51,11 +51,15 @@ class Creation:
         with self._process:
             for line in self._process.stderr or ():
                 lines.append(line.decode(errors="replace"))
-                if b"Writing configuration" in line and not self.containers_started.done():
-                    self.containers_started.set_result(None)
-        if not self.containers_started.done():
-            self.containers_started.set_result(None)
+                if b"Writing configuration" in line:
+                    self._containers_started.set()
+        self._containers_started.set()
         return "".join(lines[-40:])
+
+    def wait_for_containers(self) -> None:
+        """Or for kind to fail."""
+        if not self._containers_started.wait(_CREATE_S):
+            raise Inconclusive(f"waited {_CREATE_S} s for kind to start the nodes")
 
     def wait(self) -> None:
         try:

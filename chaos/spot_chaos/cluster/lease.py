@@ -37,6 +37,12 @@ _BUSY_PERCENT = 80
 _AILMENTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
+def _routes_to(others: set[KindNode]) -> str:
+    """kindnet takes up to 10 s to route to a new node's pods. Until then, pooled clients would all settle elsewhere."""
+    routes = " && ".join(f"ip route | grep 'via {node.address} '" for node in others)
+    return f"{{ ! ls /etc/cni/net.d/*kindnet* || {{ {routes}; }}; }}"
+
+
 class KindCluster(Protocol):
     folder: Path
     route: Route
@@ -134,7 +140,8 @@ class KindLease:
             self._cluster.api  # noqa: B018 - waits for a cluster that is being created
             redirect = metadata_addresses.redirect_script(found_at, metadata.port(node.name, host=listen_at))
             metadata.reset(node.name)
-            node.wait_for(HEALTHY, "the kubelet and kube-proxy", then=redirect)
+            routed = _routes_to({self._cluster.on_demand[0], *self._nodes} - {node})
+            node.wait_for(f"{HEALTHY} && {routed}", "the kubelet, kube-proxy and the pod network", then=redirect)
             described[node] = self._claim(node)
 
         together(
@@ -158,7 +165,7 @@ class KindLease:
         found = poll(schedulable, seconds=120, what=f"node {node.name} to be ready")
         if node.address not in [address["address"] for address in found["status"]["addresses"]]:
             raise Inconclusive(f"container {node.name} is not the node of that name in the cluster")
-        self.undo.will_change(found)
+        self.undo.will_change(found, shared=False)
         if node in self.doomed and SPOT_TAINT not in found["spec"].get("taints", []):
             add_taint(self._cluster.api, node.name, SPOT_TAINT)
         return found

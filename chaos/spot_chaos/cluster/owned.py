@@ -100,7 +100,7 @@ class OwnedCluster:
             return api
 
         def find_nodes() -> _Nodes:
-            creation.containers_started.result()
+            creation.wait_for_containers()
             try:
                 return _find_nodes(entry, record.shape)
             except Inconclusive:

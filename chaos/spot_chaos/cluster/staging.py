@@ -1,12 +1,14 @@
 """Somebody else's cluster. Only nodes that opt in by label are touched, and each change is undone."""
 
 import hashlib
+import logging
 import random
+import re
 import shlex
 import time
 from pathlib import Path
-from urllib.parse import urlsplit
 
+from spot_chaos.cloud.catalog import CLOUDS
 from spot_chaos.cloud.server import MetadataServer
 from spot_chaos.cluster.api import Api, Json, is_ready
 from spot_chaos.cluster.engine import cache_folder
@@ -14,16 +16,18 @@ from spot_chaos.cluster.labels import CAPACITY, CONTROL_PLANE, RECLAIMABLE, SPOT
 from spot_chaos.cluster.locks import lock
 from spot_chaos.cluster.taints import add_taint
 from spot_chaos.cluster.undo import Undo
-from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.errors import BadInput, Inconclusive, SpotChaosError
 from spot_chaos.evidence.api_witness import ApiWitness
 from spot_chaos.evidence.pods import PodWatch
 from spot_chaos.plan import Plan
 from spot_chaos.recorder import Recorder
+from spot_chaos.report.text import harmless
 from spot_chaos.shell import run
 from spot_chaos.workload.alterations import Site
 from spot_chaos.workload.deploy import Deployer
 
 _COMMAND_S = 300
+_log = logging.getLogger(__name__)
 
 
 def _words(command: str, what: str) -> list[str]:
@@ -40,8 +44,7 @@ class StagingCluster:
     def __init__(self, kubeconfig: Path, *, context: str, url: str, kill_command: str, restore_command: str) -> None:
         if not (context and kill_command):
             raise BadInput("a staging cluster's context and kill command cannot be empty")
-        address = urlsplit(url)
-        if address.scheme not in ("http", "https") or not address.hostname or address.path.strip("/") or address.query:
+        if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?/?", url):
             raise BadInput(
                 "the URL is a scheme, a host and a port, such as https://staging.test; --path gives the rest"
             )
@@ -95,6 +98,10 @@ class StagingLease:
     def __init__(self, cluster: StagingCluster, plan: Plan) -> None:
         if plan.scenario.handler == "none" and not plan.scenario.no_notice:
             raise BadInput("a staging cluster's nodes cannot reach the fake metadata server: use the built-in handler")
+        if CLOUDS[plan.scenario.cloud].pod_grace_s:
+            raise BadInput(
+                f"{plan.scenario.cloud} ignores disruption budgets, so it is not imitated on a staging cluster"
+            )
         self._cluster = cluster
         self._turn = lock(cluster.folder / "turn.lock", seconds=3600, what="another drill on this cluster")
         self.undo = Undo(lambda: cluster.api, cluster.folder / "undo")
@@ -115,7 +122,7 @@ class StagingLease:
                 f"To let one be killed: kubectl label node NAME {RECLAIMABLE}=true"
             )
         for node in random.Random(plan.scenario.seed).sample(free, wanted):
-            self.undo.will_change(node)
+            self.undo.will_change(node, shared=True)
             self.doomed.append(StagingNode(self._cluster, node))
             add_taint(api, self.doomed[-1].name, SPOT_TAINT)
             metadata.reset(self.doomed[-1].name)
@@ -125,9 +132,10 @@ class StagingLease:
         return ApiWitness(self._cluster.api, self._cluster.url, recorder, pods)
 
     def release(self, *, last: bool) -> None:
+        """Each step is tried, whatever became of the others."""
         with self._turn:
-            try:
-                self.undo.run()
-            finally:
-                for node in self.doomed:
-                    node.restore()
+            for step in (self.undo.run, *(node.restore for node in self.doomed)):
+                try:
+                    step()
+                except SpotChaosError as error:
+                    _log.warning("spot-chaos could not restore the staging cluster: %s", harmless(str(error)))

@@ -1,25 +1,32 @@
-"""Tainting a node without losing a taint that somebody else sets at the same moment."""
+"""Changing a node's taints without losing one that somebody else sets at the same moment."""
+
+from collections.abc import Callable
 
 from spot_chaos.cluster.api import Api, ApiError, Json
 from spot_chaos.waiting import poll
 
 
-def add_taint(api: Api, node: str, taint: Json, *, cordon: bool = False) -> None:
-    path = f"/api/v1/nodes/{node}"
+def change_node(api: Api, name: str, new_spec: Callable[[Json], Json]) -> None:
+    """`new_spec` gets the node as it is now. A node that is gone needs no change."""
+    path = f"/api/v1/nodes/{name}"
 
     def attempt() -> bool:
-        found = api.get(path)
-        if found is None:
-            return False
-        taints = [each for each in found["spec"].get("taints", []) if each["key"] != taint["key"]]
-        spec = {"taints": [*taints, taint]} | ({"unschedulable": True} if cordon else {})
         try:
-            return bool(
-                api.merge(path, {"metadata": {"resourceVersion": found["metadata"]["resourceVersion"]}, "spec": spec})
-            )
+            if found := api.get(path):
+                unchanged = {"resourceVersion": found["metadata"]["resourceVersion"]}
+                api.merge(path, {"metadata": unchanged, "spec": new_spec(found)})
         except ApiError as error:
             if error.status != 409:
                 raise
             return False
+        return True
 
-    poll(attempt, seconds=10, what=f"node {node} to take a taint")
+    poll(attempt, seconds=10, what=f"node {name} to take a change")
+
+
+def add_taint(api: Api, name: str, taint: Json, *, cordon: bool = False) -> None:
+    def tainted(node: Json) -> Json:
+        others = [each for each in node["spec"].get("taints", []) if each["key"] != taint["key"]]
+        return {"taints": [*others, taint]} | ({"unschedulable": True} if cordon else {})
+
+    change_node(api, name, tainted)

@@ -3,10 +3,16 @@
 import json
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from spot_chaos.cloud.catalog import CLOUDS
 from spot_chaos.cluster.api import Api, Json
-from spot_chaos.cluster.labels import DRILL
+from spot_chaos.cluster.labels import CAPACITY, DRILL
+from spot_chaos.cluster.taints import change_node
+
+_HANDLERS_TAINTS = {cloud.taint for cloud in CLOUDS.values()}
 
 
 class Undo:
@@ -25,25 +31,41 @@ class Undo:
     def will_run_pods(self, namespace: str, drill: str) -> None:
         self._note({"pods": namespace, "drill": drill})
 
-    def will_change(self, node: Json) -> None:
+    def will_change(self, node: Json, *, shared: bool) -> None:
+        """On a `shared` node, others may taint and cordon too, and what they did must stay."""
         spec = {key: node["spec"].get(key) for key in ("taints", "unschedulable")}
-        self._note({"node": node["metadata"]["name"], "spec": spec})
+        self._note({"node": node["metadata"]["name"], "uid": node["metadata"]["uid"], "spec": spec, "shared": shared})
 
     def run(self) -> None:
         """Pods go last, when nothing can replace them, and with no grace. Namespaces finish in the background."""
         if not self._journal.exists():
             return
-        api = self._api()
-        steps = [json.loads(line) for line in self._journal.read_text().splitlines()]
-        for step in reversed(steps):
-            if "delete" in step:
-                found = api.get(step["delete"])
-                if found and found["metadata"].get("labels", {}).get(DRILL) == step["drill"]:
-                    api.delete(step["delete"], propagationPolicy="Background")
-        for step in reversed(steps):
+        api, steps = self._api(), []
+        for line in reversed(self._journal.read_text().splitlines()):
+            with suppress(json.JSONDecodeError):  # torn by a full disk, so its change was never made
+                steps.append(json.loads(line))
+        for step in (step for step in steps if "delete" in step):
+            found = api.get(step["delete"])
+            if found and found["metadata"].get("labels", {}).get(DRILL) == step["drill"]:
+                api.delete(step["delete"], propagationPolicy="Background")
+        for step in steps:
             if "pods" in step:
-                selector = f"{DRILL}={step['drill']}"
-                api.delete(f"/api/v1/namespaces/{step['pods']}/pods", labelSelector=selector, gracePeriodSeconds=0)
+                for kind in ("pods", "persistentvolumeclaims"):
+                    path = f"/api/v1/namespaces/{step['pods']}/{kind}"
+                    api.delete(path, labelSelector=f"{DRILL}={step['drill']}", gracePeriodSeconds=0)
             elif "node" in step:
-                api.merge(f"/api/v1/nodes/{step['node']}", {"spec": step["spec"]})
+                change_node(api, step["node"], partial(_restored, step))
         self._journal.unlink()
+
+
+def _restored(step: Json, node: Json) -> Json:
+    if node["metadata"]["uid"] != step["uid"]:
+        return {}
+    if not step["shared"]:
+        return dict(step["spec"])
+    taints, earlier = node["spec"].get("taints", []), step["spec"]["taints"] or []
+    ours = [taint for taint in taints if taint["key"] in {CAPACITY, *_HANDLERS_TAINTS} and taint not in earlier]
+    we_cordoned = any(taint["key"] in _HANDLERS_TAINTS for taint in ours)
+    return {"taints": [taint for taint in taints if taint not in ours]} | (
+        {"unschedulable": None} if we_cordoned else {}
+    )

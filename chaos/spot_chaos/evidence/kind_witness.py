@@ -12,7 +12,6 @@ from typing import Literal
 from spot_chaos.cluster.api import Api
 from spot_chaos.cluster.node import KindNode
 from spot_chaos.cluster.route import Route
-from spot_chaos.errors import Inconclusive
 from spot_chaos.events import Connection
 from spot_chaos.evidence.endpoints import EndpointWatch
 from spot_chaos.evidence.logs import record_logs
@@ -101,18 +100,10 @@ class KindWitness:
 
     def wait_exits_seen(self, pods: Sequence[TrackedPod], deadline: float) -> None:
         """A container that exits by itself is never signalled, so a signal is waited for only briefly."""
-        ids = {each for pod in pods for each in container_ids(pod).values()}
+        ids = {each for pod in pods for name, each in container_ids(pod).items() if not pod.runs_only_at_start(name)}
         waiter = self._recorder.waiter
-        if not waiter.within(10, lambda: ids <= self._runtime.exited):
-            raise Inconclusive("containerd reported no exit for a container that has ended")
-        inits = {
-            each["name"]
-            for pod in pods
-            for each in pod.body["spec"].get("initContainers", [])
-            if not each.get("restartPolicy")
-        }
-        stopped = {each for pod in pods for name, each in container_ids(pod).items() if name not in inits}
-        waiter.within(min(_JOURNAL_DELAY_S, deadline - time.time()), lambda: stopped <= self._runtime.signalled)
+        waiter.until(lambda: ids <= self._runtime.exited, seconds=10, what="containerd to report the containers' exits")
+        waiter.within(min(_JOURNAL_DELAY_S, deadline - time.time()), lambda: ids <= self._runtime.signalled)
 
     def expect_death(self, node: str) -> None:
         self._streams[node].expect_death()

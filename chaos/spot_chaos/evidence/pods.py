@@ -42,6 +42,10 @@ class TrackedPod:
         status = self.body["status"]
         return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
 
+    def runs_only_at_start(self, container: str) -> bool:
+        inits = self.body["spec"].get("initContainers", [])
+        return any(each["name"] == container and "restartPolicy" not in each for each in inits)
+
     @property
     def ended(self) -> bool:
         """By the kubelet's word. A pod that was deleted by force is gone from the API, but may still run."""

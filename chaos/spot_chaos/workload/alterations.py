@@ -10,6 +10,7 @@ from spot_chaos.cluster.metadata_addresses import ENDPOINT
 from spot_chaos.plan import Plan
 from spot_chaos.workload.pod_specs import child, containers_of, pod_template
 from spot_chaos.workload.requests import fit_requests
+from spot_chaos.workload.volumes import localise_volumes
 
 ADDED_SERVICE = "spot-chaos-workload"
 _GC_LOG = "-Xlog:gc,gc+phases:stdout:utctime,uptime,level,tags"
@@ -61,7 +62,8 @@ class Altered:
             self._add(copy.deepcopy(manifest.body), is_workload=manifest is plan.target.workload)
         if plan.target.service is None and plan.target.target_port:
             self._add_service(plan.target.target_port)
-        self.notes += fit_requests(self.objects, site.capacity)
+        if site.survivor:
+            self.notes += localise_volumes(self.objects) + fit_requests(self.objects, site.capacity)
 
     def _note(self, text: str) -> None:
         if text not in self.notes:
@@ -82,7 +84,8 @@ class Altered:
         if template := pod_template(body):
             if is_workload:
                 self._alter_workload(body, template)
-            child(child(template, "metadata"), "labels")[labels.DRILL] = self._plan.id
+            for offspring in (template, *(body["spec"].get("volumeClaimTemplates") or [])):
+                child(child(offspring, "metadata"), "labels")[labels.DRILL] = self._plan.id
             self._place(title, body["kind"], template["spec"], is_workload)
             if self._site.survivor:
                 self._fit_for_kind(template)
@@ -99,6 +102,10 @@ class Altered:
                 subject["namespace"] = self._plan.namespace
 
     def _keep_inside(self, title: str, spec: Json) -> None:
+        if spec.get("clusterIP", "None") != "None":
+            self._note(f"{title} lost its fixed address")
+            del spec["clusterIP"]
+            spec.pop("clusterIPs", None)
         if spec.get("type") in ("NodePort", "LoadBalancer"):
             self._note(f"{title} became a ClusterIP Service")
             spec["type"] = "ClusterIP"

@@ -151,3 +151,22 @@ def test_large_requests_shrink_in_proportion_until_a_replacement_fits_on_half_th
 def test_an_amount_that_is_none_is_refused():
     with pytest.raises(BadInput, match="container c0: '1GB' is not an amount of memory"):
         fitted({"requests": {"memory": "1GB"}})
+
+
+def test_a_config_map_in_default_ends_up_beside_a_workload_that_names_no_namespace(tmp_path):
+    web = deployment("web", container(envFrom=[{"configMapRef": {"name": "settings"}}]))
+    plan = plan_of(tmp_path, web, service(), body("ConfigMap", "settings", namespace="default", data={"a": "b"}))
+    assert plan.namespace == "default"
+
+
+def test_an_exported_service_loses_its_address(tmp_path):
+    plan = plan_of(tmp_path, deployment(), service(clusterIP="172.20.3.4", clusterIPs=["172.20.3.4"]))
+    assert not {"clusterIP", "clusterIPs"} & Altered(plan, KIND).objects[1]["spec"].keys()
+
+
+def test_claims_become_folders_on_kind_and_are_labelled_for_removal_on_staging(tmp_path):
+    claim = {"metadata": {"name": "data"}, "spec": {"storageClassName": "gp3"}}
+    plan = plan_of(tmp_path, deployment(kind="StatefulSet", spec={"volumeClaimTemplates": [claim]}))
+    assert pod_spec(Altered(plan, KIND), kind="StatefulSet")["volumes"] == [{"name": "data", "emptyDir": {}}]
+    (kept,) = named(Altered(plan, STAGING), "web", "StatefulSet")["spec"]["volumeClaimTemplates"]
+    assert kept == {**claim, "metadata": {"name": "data", "labels": {labels.DRILL: plan.id}}}

@@ -113,3 +113,16 @@ def test_a_full_disk_is_inconclusive():
         recorder.begin(Path("/dev/full"), Scenario())
     with pytest.raises(Inconclusive, match="No space"):
         recorder.close()
+
+
+@pytest.mark.parametrize("logged", ['{"password":"p@ss\\"word"}', "postgres://u:p%40ss%22word@db"])
+def test_an_escaped_secret_is_hidden(logged):
+    redactor = Redactor()
+    redactor.hide(['p@ss"word'])
+    assert "[redacted]" in redactor.redact(logged)
+
+
+def test_a_query_string_echoed_by_an_access_log_is_hidden():
+    redactor = Redactor()
+    redactor.hide(Scenario(path="/a?token=hunter2").secret_values())
+    assert "hunter2" not in redactor.redact("GET /a?token=hunter2 200")
