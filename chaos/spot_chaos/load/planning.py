@@ -1,6 +1,7 @@
 """Turning a scenario into a plan: how many clients, at what pace, in how many processes."""
 
 import math
+import os
 import resource
 
 from spot_chaos.cloud.catalog import timing
@@ -36,7 +37,8 @@ def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> P
     clients = 0 if scenario.rate else pods * (scenario.in_flight or CLIENTS_PER_POD)
     processes = _processes(scenario, clients)
     if scenario.in_flight:
-        ramp_s = clients / min(pods * RAMP_PER_POD, (processes + scenario.remote_workers) * RAMP_PER_PROCESS)
+        at_once = min(pods, os.cpu_count() or 1)  # cold JVMs that share a core fail their probes under a faster ramp
+        ramp_s = clients / min(at_once * RAMP_PER_POD, (processes + scenario.remote_workers) * RAMP_PER_PROCESS)
         periods: tuple[float, ...] = (0.0,)
     else:
         ramp_s = QUICK_PERIOD_S
