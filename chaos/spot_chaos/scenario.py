@@ -158,6 +158,6 @@ def _explain(error: ErrorDetails) -> str:
         close = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
         return f"unknown option {where!r}" + "".join(f": did you mean {name!r}?" for name in close)
     if error["type"] == "string_pattern_mismatch":
-        return f"{error['loc'][0]}: {_FORMS[str(error['loc'][0])]}"
+        return f"{where}: {_FORMS[str(error['loc'][0])]}"
     message = error["msg"].removeprefix("Value error, ")
     return f"{where}: {message}" if where else message

@@ -70,6 +70,7 @@ def arguments(mode, *flags):
         *flags,
         "--",
         sys.executable,
+        "-S",  # without coverage, which crashes when two threads call os._exit at once
         "service.py",
         port,
         mode,
