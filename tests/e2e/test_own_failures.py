@@ -51,7 +51,7 @@ def test_the_metadata_server_dies(spot, spot_metadata, handler):
 
 def test_the_output_disk_fills(tmp_path):
     small_disk = (
-        'mount -t tmpfs -o size=200k tmpfs "$1"; "${@:3}" --out "$1"; code=$?; cp "$1"/history.jsonl "$2"; exit $code'
+        'mount -t tmpfs -o size=100k tmpfs "$1"; "${@:3}" --out "$1"; code=$?; cp "$1"/history.jsonl "$2"; exit $code'
     )
     (tmp_path / "disk").mkdir()
     (tmp_path / "copy").mkdir()
