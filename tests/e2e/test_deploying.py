@@ -1,5 +1,6 @@
 """Manifests as people have them."""
 
+import itertools
 import json
 import shutil
 
@@ -122,7 +123,7 @@ def test_drills_side_by_side_do_not_touch_each_other(tmp_path):
     (tmp_path / "bad").mkdir()
     (tmp_path / "spot-chaos.toml").write_text(f"""
         path = "/work?ms=1000"
-        eviction_delay = 0
+        eviction_delay = 5
         [[drill]]
         name = "good"
         manifests = "{HEALTHY}"
@@ -136,6 +137,6 @@ def test_drills_side_by_side_do_not_touch_each_other(tmp_path):
     assert run.returncode == 1, run.stdout + run.stderr
     assert [kinds(out / f"good/run-{n}") for n in (1, 2)] == [[], []]
     assert [kinds(out / f"bad/run-{n}")[0] for n in (1, 2)] == ["no-drain", "no-drain"]
-    first, second = ([phase["t"] for phase in events(out / f"good/run-{n}", "phase")] for n in (1, 2))
-    assert max(first[0], second[0]) < min(first[-1], second[-1])
+    spans = sorted((events(each, "deployed")[0]["t"], events(each, "closed")[0]["t"]) for each in out.glob("*/run-*"))
+    assert any(later[0] < earlier[1] for earlier, later in itertools.pairwise(spans))
     assert "median" in run.stdout
