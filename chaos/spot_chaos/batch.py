@@ -27,16 +27,16 @@ class Batch:
         self._outcomes: dict[Path, Result | SpotChaosError] = {}
 
     def run(self, jobs: int) -> dict[Path, Result | SpotChaosError]:
-        helpers = [background(self._work) for _ in range(jobs - 1)]
+        others = [background(self._work) for _ in range(jobs - 1)]
         try:
             self._work()
-            for helper in helpers:
-                helper.result()
+            for other in others:
+                other.result()
         except BaseException:
             self._waiting.clear()
             for drill in list(self._running.values()):
                 drill.interrupt()
-            wait(helpers, _WIND_DOWN_S)
+            wait(others, _WIND_DOWN_S)
             raise
         return {folder: self._outcomes[folder] for folder in self._folders}
 

@@ -90,7 +90,7 @@ class Drill:
 
     def reclaim(self, options: Mapping[str, object]) -> Result:
         if self.concluded:
-            raise BadInput("this deployment's drill is over: deploy again for another reclaim")
+            raise BadInput("this deployment's drill is over: reclaim it once, inside its `with app.load()` block")
         self._change(options)
         if self.scenario.cloud != self.plan.scenario.cloud:
             self.stage.metadata.use(self.scenario.cloud)

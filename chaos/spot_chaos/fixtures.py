@@ -1,21 +1,40 @@
 """What a test sees: `spot`, its deployments and their results. Options are the scenario file's keys."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, closing
+from functools import wraps
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from spot_chaos import options as flags
 from spot_chaos.cloud.server import MetadataServer
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
 from spot_chaos.cluster.protocols import Cluster
 from spot_chaos.drill import Drill
-from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos.errors import BadInput, Inconclusive, SpotChaosError
 from spot_chaos.judge.result import Result
 from spot_chaos.plan import Plan
 from spot_chaos.report.live import LiveView
 from spot_chaos.report.terminal import plain_text
 from spot_chaos.scenario import Scenario, overridden
+
+__tracebackhide__ = True
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _without_our_frames(method: Callable[P, R]) -> Callable[P, R]:
+    """Our errors name their fix, so pytest should point at the test's line and no deeper."""
+
+    @wraps(method)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return method(*args, **kwargs)
+        except SpotChaosError as error:
+            raise error.with_traceback(None) from None
+
+    return call
 
 
 class DrillResult:
@@ -28,7 +47,6 @@ class DrillResult:
 
     def assert_drained(self) -> None:
         """Check the whole verdict: AssertionError for a fail, Inconclusive for a drill that proves nothing."""
-        __tracebackhide__ = True
         if self.report.exit_code:
             raise (AssertionError if self.verdict == "fail" else Inconclusive)(str(self))
 
@@ -54,23 +72,17 @@ class App:
         """The node of each of the workload's pods."""
         return {pod.key: pod.node for pod in self._drill.stage.serving_pods()}
 
-    @contextmanager
-    def load(self, **options: object) -> Iterator[None]:
+    @_without_our_frames
+    def load(self, **options: object) -> AbstractContextManager[object]:
         """Send load until the reclaim is judged, or the block ends."""
-        __tracebackhide__ = True
         self._drill.start_load(self._settled("load", options, flags.LOAD))
-        try:
-            yield
-        finally:
-            self._drill.close()
+        return closing(self._drill)
 
     def _reclaim(self, options: Mapping[str, object]) -> DrillResult:
-        __tracebackhide__ = True
         later = tuple(option for option in (*flags.RECLAIM, *flags.VERDICT) if option.name != "control")
         return DrillResult(self._drill.reclaim(self._settled("reclaim", options, later)), self._drill.out)
 
     def _settled(self, step: str, options: Mapping[str, object], taken: tuple[flags.Option, ...]) -> dict[str, object]:
-        __tracebackhide__ = True
         if too_late := (options.keys() & Scenario.model_fields) - {option.name for option in taken}:
             raise BadInput(f"{step}() does not take {min(too_late)}: give it to deploy()")
         return overridden(options, self._overrides)
@@ -95,9 +107,9 @@ class Spot:
         self._last_test = last_test
         self._drills: list[Drill] = []
 
+    @_without_our_frames
     def deploy(self, *manifests: str | os.PathLike[str], **options: object) -> App:
         """Returns once every pod is ready. Takes any option, also those of the load and the reclaim."""
-        __tracebackhide__ = True
         defaults = {"name": self._folder.name.rpartition("-")[0], "cloud": self._metadata.cloud.name}
         drill = self._new_drill(Scenario.of({**defaults, "manifests": manifests, **options}))
         try:
@@ -107,14 +119,14 @@ class Spot:
             raise
         return App(drill, self._overrides)
 
+    @_without_our_frames
     def reclaim(self, app: App, **options: object) -> DrillResult:
         """Give the notice, kill the node, and block until the drill is judged."""
-        __tracebackhide__ = True
         return self._reported(app._reclaim(options))
 
+    @_without_our_frames
     def run(self, scenario: Scenario) -> DrillResult:
         """A whole drill of a scenario file."""
-        __tracebackhide__ = True
         drill = self._new_drill(scenario)
         return self._reported(DrillResult(drill.run(self._cluster, self._metadata), drill.out))
 
@@ -123,7 +135,6 @@ class Spot:
             drill.close()
 
     def _new_drill(self, scenario: Scenario) -> Drill:
-        __tracebackhide__ = True
         if not all(drill.concluded for drill in self._drills):
             raise BadInput("reclaim the earlier deployment first; one deploy() takes several manifests")
         name = self._folder.name + (f"-{len(self._drills) + 1}" if self._drills else "")

@@ -60,3 +60,19 @@ def test_a_bad_scenario_file_is_a_collection_error_with_no_traceback(pytester, r
     assert (result.ret, docker_calls.exists()) == (pytest.ExitCode.INTERRUPTED, False)
     result.stdout.fnmatch_lines(["*ERROR collecting spot-chaos.toml*", "*did you mean 'window'?"])
     result.stdout.no_fnmatch_line("*.py:*")
+
+
+def test_an_error_points_at_the_tests_line_and_no_deeper(pytester):
+    pytester.makepyfile("""
+        import pytest
+
+        @pytest.fixture
+        def spot_cluster():
+            pass  # the manifests are refused before any cluster is needed
+
+        def test_it(spot):
+            spot.deploy("no-such-folder")
+    """)
+    result = pytester.runpytest_subprocess()
+    result.stdout.fnmatch_lines([">*spot.deploy(*", "E *BadInput: *no-such-folder*"])
+    result.stdout.no_fnmatch_line("*spot_chaos/*.py*")
