@@ -56,7 +56,7 @@ bench: images
 
 incident: $(VENV)/installed engine
 	$(IMAGES) gateway
-	$(RUN) python bench/incident.py --out $(OUT)/incident
+	$(RUN) python bench/incident.py --out $(OUT)/incident $(if $(SIZE),--size $(SIZE))
 
 down: $(VENV)/installed
 	$(if $(LAB),$(LAB) down; rm -rf $(TOOLS)/cache/spot-chaos/clusters,$(RUN) spot-chaos down)

@@ -57,7 +57,8 @@ def row(name: str, report: dict[str, Any], seconds: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--size", nargs=4, type=int, default=[40, 17, 23, 750], metavar=Size._fields)
+    full = "the incident's was 40 17 23 750, which two cores cannot keep steady"
+    parser.add_argument("--size", nargs=4, type=int, default=[20, 9, 12, 750], metavar=Size._fields, help=full)
     parser.add_argument("--stagger", default="5", help="seconds between notices; the incident's were about 90")
     parser.add_argument("--wait", default="30s", help="of the incident's hook")
     parser.add_argument("--deregister", default="15s", help="the fix's first stage")
