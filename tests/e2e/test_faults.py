@@ -7,6 +7,7 @@ from support.drills import WORKLOADS
 
 FAULTS = sorted(path.parent.name for path in WORKLOADS.glob("faults/*/spot-chaos.toml"))
 MENDED = sorted(path.parents[1].name for path in WORKLOADS.glob("faults/*/fixed/spot-chaos.toml"))
+JVMS = [pytest.param(stack, marks=pytest.mark.alone) for stack in ("java", "spring")]
 
 
 def run(spot, folder):
@@ -26,7 +27,7 @@ def test_the_suggested_fix_passes(spot, kind):
     run(spot, f"faults/{kind}/fixed").assert_drained()
 
 
-@pytest.mark.parametrize("stack", ["python", "node", "java", pytest.param("spring", marks=pytest.mark.alone)])
+@pytest.mark.parametrize("stack", ["python", "node", *JVMS])
 def test_a_healthy_service_gets_no_error(spot, stack):
     result = run(spot, f"healthy/{stack}")
     result.assert_drained()
