@@ -15,41 +15,35 @@ SLACK_S = 30.0
 
 
 class LoadRun:
-    """Call it from one thread at a time. With no load started, there is nothing to wait for."""
+    """Call it from one thread at a time: `start` first, and always `close`."""
+
+    _plan: Plan
 
     def __init__(self, recorder: Recorder) -> None:
         """Spawns the idle process at once, so that its imports overlap other work."""
         self._recorder = recorder
         self._locust = LocustProcess(recorder)
-        self._plan: Plan | None = None
         self._timeout_s = 0.0
         self._warmed_up = False
 
     def start(self, scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> None:
         """`url` is scheme://host:port. Returns at once, or as soon as a locustfile has loaded."""
-        if scenario.no_load:
-            self.close()
-            return
-        self._recorder.redactor.hide(scenario.headers.values())
         plan = make_plan(scenario, url=url, pods=pods, prestop_s=prestop_s)
         self._locust.begin(plan)
         self._plan, self._timeout_s = plan, plan.timeout_s
 
     def wait_steady(self) -> None:
         """Warm up, fix the clients' timeout and emit Steady. A later call starts afresh."""
-        if not self._plan:
-            self._recorder.drill.emit(Steady(since=time.time(), timeout_s=0.0))
-            return
         self._locust.wait_joined()
         if self._warmed_up:
             self._locust.command(WarmUp(self._plan.timeout_s))
         self._warmed_up = True
         give_up_at = time.monotonic() + self._plan.ramp_s + 3 * self._plan.timeout_s
         while True:
-            state = self._warm_up(self._plan, give_up_at)
+            state = self._warm_up(give_up_at)
             self._timeout_s = state.timeout_s
             self._locust.command(SetTimeout(self._timeout_s))
-            if self._state(self._plan).last_error == state.last_error:
+            if self._state().last_error == state.last_error:
                 break
             self._locust.command(WarmUp(self._plan.timeout_s))
         self._locust.lost_in_warm_up = sum(report.lost for report in self._locust.reports)
@@ -57,48 +51,42 @@ class LoadRun:
 
     def wait_outcomes(self) -> None:
         """Until each request begun so far has its final outcome, or is a stream that still delivers."""
-        if self._plan:
-            now = time.time()
-            self._locust.wait_joined()
-            self._recorder.waiter.until(
-                lambda: all(report.settled >= now for report in self._locust.reports),
-                seconds=self._longest_request_s(self._plan),
-                what="the open requests' outcomes",
-            )
+        now = time.time()
+        self._locust.wait_joined()
+        self._recorder.waiter.until(
+            lambda: all(report.settled >= now for report in self._locust.reports),
+            seconds=self._longest_request_s(),
+            what="the open requests' outcomes",
+        )
 
     def stop(self) -> None:
         """Start no more requests. Pending retries are still sent, and streams stay open."""
-        if self._plan:
-            self._locust.command(Stop())
+        self._locust.command(Stop())
 
     def finish(self) -> None:
         """Stop, wait for every outcome, and end the ledger."""
-        if not self._plan:
-            return
         self.stop()
         if any(report.open for report in self._locust.reports):
             self.wait_outcomes()  # so that a stream from a dead node times out, and is not hung up as ok
         self._locust.command(Finish())
         self._recorder.waiter.until(
             lambda: all(report.ended for report in self._locust.reports),
-            seconds=self._longest_request_s(self._plan),
+            seconds=self._longest_request_s(),
             what="the end of the request ledger",
         )
         self._locust.end()
-        self._plan = None
 
     def close(self) -> None:
         """Kill whatever is left."""
-        self._plan = None
         self._locust.close()
 
-    def _state(self, plan: Plan) -> WarmUpState:
-        return WarmUpState(self._locust.reports, plan.given_timeout_s)
+    def _state(self) -> WarmUpState:
+        return WarmUpState(self._locust.reports, self._plan.given_timeout_s)
 
-    def _warm_up(self, plan: Plan, give_up_at: float) -> WarmUpState:
+    def _warm_up(self, give_up_at: float) -> WarmUpState:
         hung_up = 0.0
-        while not (state := self._state(plan)).is_steady:
-            if state.is_hopeless(plan.ramp_s) or time.monotonic() > give_up_at:
+        while not (state := self._state()).is_steady:
+            if state.is_hopeless(self._plan.ramp_s) or time.monotonic() > give_up_at:
                 raise Inconclusive(f"no steady baseline after {state.now - state.began:.0f} s: {state.explain()}")
             if hung_up < state.oldest <= state.spoiled < state.settled:  # only a stream is too old to be judged
                 hung_up = state.spoiled
@@ -106,5 +94,6 @@ class LoadRun:
             self._recorder.waiter.within(1, lambda: min(report.t for report in self._locust.reports) > state.now)
         return state
 
-    def _longest_request_s(self, plan: Plan) -> float:
+    def _longest_request_s(self) -> float:
+        plan = self._plan
         return (plan.retries + 1) * self._timeout_s + plan.retries * plan.retry_delay_s + SLACK_S

@@ -48,7 +48,7 @@ def run_trial(scenario: Scenario, url: str, launch: Launch, folder: Path, listen
     target = check(url, launch)
     history = prepare(folder)
     recorder = Recorder(listener)
-    recorder.redactor.hide(scenario.headers.values())
+    recorder.redactor.hide(scenario.secret_values())
     workload = Workload(
         kind="Process",
         name=Path(launch.command[0]).name,

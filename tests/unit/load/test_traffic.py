@@ -97,13 +97,3 @@ def test_wait_outcomes_waits_for_older_requests_while_the_load_goes_on(load, ser
     load.run.wait_outcomes()
     assert server.arrivals[0].port in {end["port"] for end in load.events("response")}
     server.wait_for(len(server.arrivals) + 1)
-
-
-def test_no_load_sends_nothing_and_expects_no_ledger(load, server):
-    load.start(server.url, no_load=True)
-    load.run.wait_steady()
-    load.run.wait_outcomes()
-    load.run.stop()
-    assert load.finish() == []
-    assert [event["e"] for event in load.events()] == ["header", "steady"]
-    assert server.connections == 0
