@@ -44,7 +44,7 @@ _LET_GO = (
 
 
 class AdoptedCluster:
-    throwaway = False
+    throwaway = shares_images = False
 
     def __init__(self, name: str, kubeconfig: Path) -> None:
         self.name, self.kubeconfig = name, kubeconfig

@@ -1,18 +1,21 @@
 """Copying local images to the nodes that lack them: one `docker save`, and only the layers that each node lacks."""
 
-import mmap
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 from spot_chaos.cluster.engine import image_id
+from spot_chaos.cluster.kind_config import IMAGES_MOUNT
 from spot_chaos.cluster.node import KindNode
-from spot_chaos.shell import streaming
+from spot_chaos.shell import run, streaming
 from spot_chaos.threads import for_each
 
 _COPY_S = 900
 _CHUNK = 1 << 20
+_IMPORT = 'ctr -n k8s.io images import --local "$1"'
 
 # Docker's image id is the digest of the config or, with its containerd store, of the manifest or index.
 _SURVEY = """
@@ -44,9 +47,15 @@ def local_images(images: Iterable[str]) -> dict[str, str]:
 
 
 def copy_images(
-    images: Mapping[str, str], nodes: Sequence[KindNode], before_import: Callable[[KindNode], object]
+    images: Mapping[str, str],
+    nodes: Sequence[KindNode],
+    mounted: Path | None,
+    before_import: Callable[[KindNode], object],
 ) -> dict[str, list[str]]:
-    """Returns what is new on each node, by name and by id, as containerd lists both."""
+    """Returns what is new on each node, by name and by id, as containerd lists both.
+
+    `mounted` is a folder of the caller's own, inside the one that the nodes see at IMAGES_MOUNT.
+    """
     ids = {full_name(image): identity for image, identity in images.items()}
     wanted = [word for pair in ids.items() for word in pair]
 
@@ -60,28 +69,38 @@ def copy_images(
     surveys = dict(zip(nodes, for_each(nodes, survey), strict=True)) if images else {}
     lacking = {node: found for node, found in surveys.items() if found["new"] | found["stale"]}
     if names := {name for found in lacking.values() for name in found["new"] | found["stale"]}:
-        with tempfile.TemporaryFile() as archive:
-            with streaming("docker", "save", *sorted(names), timeout=_COPY_S) as (_, saved):
-                shutil.copyfileobj(saved, archive, _CHUNK)
-            archive.flush()
-            with mmap.mmap(archive.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                with tarfile.open(fileobj=content) as listing:
-                    members = listing.getmembers()
+        with _saved(sorted(names), mounted) as archive:
 
-                def import_to(node: KindNode) -> None:
-                    before_import(node)
-                    _import(node, content, members, lacking[node]["blob"])
+            def import_to(node: KindNode) -> None:
+                before_import(node)
+                _import(node, archive, lacking[node]["blob"], mounted=mounted is not None)
 
-                for_each(lacking, import_to)
+            for_each(lacking, import_to)
     return {node.name: [each for name in found["new"] for each in (name, ids[name])] for node, found in lacking.items()}
 
 
-def _import(node: KindNode, archive: mmap.mmap, members: list[tarfile.TarInfo], blobs: set[str]) -> None:
-    """The archive, less the layers that the node has."""
-    with streaming(*node.command("ctr -n k8s.io images import --local -"), timeout=_COPY_S) as (importer, _):
-        for member in members:
-            if member.size < _CHUNK or member.name.removeprefix("blobs/").replace("/", ":") not in blobs:
-                end = member.offset_data + member.size + -member.size % tarfile.BLOCKSIZE
-                for start in range(member.offset, end, _CHUNK):
-                    importer.write(archive[start : min(start + _CHUNK, end)])
+@contextmanager
+def _saved(names: list[str], mounted: Path | None) -> Iterator[Path]:
+    folder = mounted or Path(tempfile.mkdtemp())
+    folder.mkdir(exist_ok=True)
+    try:
+        run("docker", "save", "--output", folder / "images.tar", *names, timeout=_COPY_S)
+        yield folder / "images.tar"
+    finally:
+        shutil.rmtree(folder)
+
+
+def _import(node: KindNode, archive: Path, blobs: set[str], *, mounted: bool) -> None:
+    """The archive, less the layers that the node has. Piping a whole one through Docker would double the work."""
+    with tarfile.open(archive) as listing:
+        members = listing.getmembers()
+    wanted = [m for m in members if m.size < _CHUNK or m.name.removeprefix("blobs/").replace("/", ":") not in blobs]
+    if mounted and wanted == members:
+        node.run(_IMPORT, f"{IMAGES_MOUNT}/{archive.parent.name}/{archive.name}", timeout=_COPY_S)
+        return
+    with archive.open("rb") as content, streaming(*node.command(_IMPORT, "-"), timeout=_COPY_S) as (importer, _):
+        for member in wanted:
+            end = member.offset_data + member.size + -member.size % tarfile.BLOCKSIZE
+            for start in range(content.seek(member.offset), end, _CHUNK):
+                importer.write(content.read(min(_CHUNK, end - start)))
         importer.write(bytes(2 * tarfile.BLOCKSIZE))

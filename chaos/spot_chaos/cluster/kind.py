@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from contextlib import suppress
+from enum import Enum
 from pathlib import Path
 
 import psutil
@@ -18,6 +19,13 @@ from spot_chaos.shell import CommandFailed, kill, run, start
 from spot_chaos.threads import background, together
 
 _CREATE_S = 900
+
+
+class Step(Enum):
+    """What has started, by the line with which kind goes on to its next step."""
+
+    NODES = b"Writing configuration"
+    CONTROL_PLANE = b"Installing CNI"
 
 
 def pulled_node_image() -> str:
@@ -43,7 +51,7 @@ class Creation:
         self._command += ["--config", str(config), "--kubeconfig", str(folder / "kubeconfig"), "--retain"]
         provider = {"KIND_EXPERIMENTAL_PROVIDER": "docker", "KIND_EXPERIMENTAL_DOCKER_NETWORK": folder.name}
         self._process = start(*self._command, env=provider)
-        self._containers_started = threading.Event()
+        self._begun = {step: threading.Event() for step in Step}
         self._output = background(self._read)
 
     def _read(self) -> str:
@@ -51,15 +59,16 @@ class Creation:
         with self._process:
             for line in self._process.stderr or ():
                 lines.append(line.decode(errors="replace"))
-                if b"Writing configuration" in line:
-                    self._containers_started.set()
-        self._containers_started.set()
+                for step in (step for step in Step if step.value in line):
+                    self._begun[step].set()
+        for begun in self._begun.values():
+            begun.set()
         return "".join(lines[-40:])
 
-    def wait_for_containers(self) -> None:
-        """Or for kind to fail."""
-        if not self._containers_started.wait(_CREATE_S):
-            raise Inconclusive(f"waited {_CREATE_S} s for kind to start the nodes")
+    def wait_for(self, step: Step) -> None:
+        """Or for kind to end."""
+        if not self._begun[step].wait(_CREATE_S):
+            raise Inconclusive(f"waited {_CREATE_S} s for kind to start the {step.name.lower().replace('_', ' ')}")
 
     def wait(self) -> None:
         try:

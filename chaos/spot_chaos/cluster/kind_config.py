@@ -12,6 +12,8 @@ from spot_chaos.cluster.labels import CAPACITY, CONTROL_PLANE, SPOT_TAINT
 from spot_chaos.cluster.metadata_addresses import DROP_IN_TEXT, KUBELET_DROP_IN
 
 LOOPBACK_NODE_PORTS = range(30000, 30008)
+IMAGES_FOLDER = "images"
+IMAGES_MOUNT = "/kind/spot-chaos-images"
 
 
 class Shape(NamedTuple):
@@ -54,10 +56,13 @@ _COREDNS_PATCH = {
 # Collecting garbage is a good part of the API server's start.
 _API_SERVER_PATCH = {"spec": {"containers": [{"name": "kube-apiserver", "env": [{"name": "GOGC", "value": "400"}]}]}}
 
+# A lone etcd member waits for up to one election timeout before it elects itself.
+_ETCD_FLAGS = {"unsafe-no-fsync": "true", "election-timeout": "250", "heartbeat-interval": "50"}
+
 _KUBEADM_PATCHES = [
     {
         "kind": "ClusterConfiguration",
-        "etcd": {"local": {"extraArgs": {"unsafe-no-fsync": "true"}}},
+        "etcd": {"local": {"extraArgs": _ETCD_FLAGS}},
         "controllerManager": {"extraArgs": {"leader-elect": "false", "kube-api-qps": "1000", "kube-api-burst": "2000"}},
         "scheduler": {"extraArgs": {"leader-elect": "false"}},
     },
@@ -80,12 +85,14 @@ def settings_digest() -> str:
 
 def write_kind_config(folder: Path, shape: Shape, *, loopback_ports: bool) -> Path:
     (folder / "kubelet.conf").write_text(DROP_IN_TEXT)
+    (folder / IMAGES_FOLDER).mkdir()
     (folder / "patches").mkdir()
     (folder / "patches/corednsdeployment.json").write_text(json.dumps(_COREDNS_PATCH))
     (folder / "patches/kube-apiserver.json").write_text(json.dumps(_API_SERVER_PATCH))
     mounts = [
         {"hostPath": str(folder / "kubelet.conf"), "containerPath": KUBELET_DROP_IN, "readOnly": True},
         {"hostPath": str(folder / "patches"), "containerPath": _PATCHES, "readOnly": True},
+        {"hostPath": str(folder / IMAGES_FOLDER), "containerPath": IMAGES_MOUNT, "readOnly": True},
     ]
     with ExitStack() as reserved:
         on_demand = [

@@ -12,6 +12,7 @@ from spot_chaos.cloud.server import MetadataServer
 from spot_chaos.cluster import metadata_addresses
 from spot_chaos.cluster.api import Api, Json, is_ready
 from spot_chaos.cluster.images import copy_images, local_images
+from spot_chaos.cluster.kind_config import IMAGES_FOLDER
 from spot_chaos.cluster.labels import SPOT_TAINT
 from spot_chaos.cluster.locks import lock, try_lock
 from spot_chaos.cluster.node import KindNode
@@ -47,6 +48,7 @@ class KindCluster(Protocol):
     folder: Path
     route: Route
     throwaway: bool
+    shares_images: bool
 
     @property
     def api(self) -> Api: ...
@@ -90,7 +92,8 @@ class KindLease:
         spot = random.Random(plan.scenario.seed).sample(cluster.spot, len(cluster.spot))
         spot.sort(key=self._last_leased)  # a node that was killed a moment ago is still booting
         with ExitStack() as tried:
-            locks = {node: try_lock(self._lock_file(node)) for node in [*cluster.on_demand, *spot]}
+            # Survivors last, so that a spot node is never found free while the journal that names it is out of reach.
+            locks = {node: try_lock(self._lock_file(node)) for node in [*spot, *cluster.on_demand]}
             free = {node: tried.enter_context(held) for node, held in locks.items() if held}
             survivors = [node for node in cluster.on_demand if node in free]
             doomed = [node for node in spot if node in free][: plan.scenario.nodes]
@@ -134,6 +137,7 @@ class KindLease:
         images: dict[str, str] = {}
         together(lambda: images.update(local_images(plan.images)), lambda: for_each(self._nodes, boot))
         listen_at, found_at = self._cluster.route.host_addresses(self.survivor)
+        mounted = self._cluster.folder / IMAGES_FOLDER / self.survivor.name if self._cluster.shares_images else None
         described: dict[KindNode, Json] = {}
 
         def connect(node: KindNode) -> None:
@@ -145,7 +149,7 @@ class KindLease:
             described[node] = self._claim(node)
 
         together(
-            lambda: self.new_images.update(copy_images(images, self._nodes, await_lull)),
+            lambda: self.new_images.update(copy_images(images, self._nodes, mounted, await_lull)),
             lambda: for_each(self._nodes, connect),
             self._wait_for_dns,
         )

@@ -8,9 +8,10 @@ from typing import IO, TYPE_CHECKING, Self
 
 import msgspec
 
+from spot_chaos.cluster import kube_proxy
 from spot_chaos.cluster.api import Api
 from spot_chaos.cluster.engine import Engine
-from spot_chaos.cluster.kind import Creation, pulled_node_image
+from spot_chaos.cluster.kind import Creation, Step, pulled_node_image
 from spot_chaos.cluster.kind_config import Shape, settings_digest
 from spot_chaos.cluster.node import KindNode, inspect_containers
 from spot_chaos.cluster.registry import Entry, Record, Registry
@@ -31,6 +32,7 @@ _Nodes = tuple[list[KindNode], list[KindNode]]
 class OwnedCluster:
     """Its last user removes it, unless it is kept."""
 
+    shares_images = True
     _api: Future[Api]
     _nodes: Future[_Nodes]
 
@@ -94,13 +96,17 @@ class OwnedCluster:
     def _create(self, entry: Entry, record: Record) -> None:
         def finish() -> Api:
             with creating:
+                creation.wait_for(Step.CONTROL_PLANE)
+                patched = background(lambda: kube_proxy.request_cpu(self.on_demand[0]))
                 creation.wait()
+                patched.result()
                 api = _connect(entry, seconds=120)
+                kube_proxy.wait_for_older_pods_to_go(api)
                 entry.mark_created()
             return api
 
         def find_nodes() -> _Nodes:
-            creation.wait_for_containers()
+            creation.wait_for(Step.NODES)
             try:
                 return _find_nodes(entry, record.shape)
             except Inconclusive:
@@ -112,7 +118,8 @@ class OwnedCluster:
             creating = self._on_close.enter_context(entry.creation_lock())
             creation = Creation(self.route, entry.folder, record.shape)
             self._on_close.callback(creation.cancel)
-        self._api, self._nodes = background(finish), background(find_nodes)
+        self._nodes = background(find_nodes)
+        self._api = background(finish)
         background(Api.preload)
 
     def _leave(self, entry: Entry, share: IO[bytes]) -> None:
