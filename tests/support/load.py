@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from spot_chaos.cloud.listeners import STEPS_TO_ACCEPT
 from spot_chaos.load.run import LoadRun
 from spot_chaos.recorder import Recorder
 from spot_chaos.scenario import Scenario
@@ -73,7 +74,7 @@ class Server:
     def __init__(self, script=Arrival.answer, host="127.0.0.1", ssl=None):
         self.script = script
         self.arrivals = []
-        self.connections = 0
+        self._transports = []
         self._listener = socket.create_server((host, 0), backlog=4096)
         self.port = self._listener.getsockname()[1]
         self.url = f"{'https' if ssl else 'http'}://{host}:{self.port}"
@@ -89,16 +90,26 @@ class Server:
         self._over.set()
         self._thread.join()
 
+    @property
+    def connections(self):
+        return len(self._transports)
+
     def wait_for(self, count):
         eventually(lambda: len(self.arrivals) >= count, f"{count} arrivals")
 
     async def _serve(self):
         server = await asyncio.start_server(self._talk, sock=self._listener, backlog=4096, ssl=self._ssl)
         await asyncio.to_thread(self._over.wait)
+        # A connection that was accepted a moment ago, or has bytes unsent, would outlive the loop and leak.
+        asyncio.get_running_loop().remove_reader(self._listener)
+        for _ in range(STEPS_TO_ACCEPT + 1):
+            await asyncio.sleep(0)
         server.close()
+        for transport in self._transports:
+            transport.abort()
 
     async def _talk(self, reader, writer):
-        self.connections += 1
+        self._transports.append(writer.transport)
         port, turn = writer.get_extra_info("peername")[1], 0
         with suppress(asyncio.IncompleteReadError, OSError, asyncio.CancelledError):
             while not writer.is_closing():
