@@ -1,4 +1,4 @@
-"""The suite of faults one by one and side by side, each on a new kept cluster of its size."""
+"""The suite of faults side by side, on nodes that lack its image and then on the same nodes, and one by one."""
 
 import argparse
 import os
@@ -7,7 +7,9 @@ import tempfile
 from pathlib import Path
 
 import psutil
-from commands import WORKLOADS, kept_cluster, outcome, reports, timed
+from commands import WORKLOADS, kept_cluster, outcome, reports, sh, timed
+
+SUITE = sorted(WORKLOADS.glob("faults/*/spot-chaos.toml"))
 
 
 def cpu_seconds() -> tuple[float, float]:
@@ -16,26 +18,30 @@ def cpu_seconds() -> tuple[float, float]:
     return machine.user + machine.nice + machine.system, children.ru_utime + children.ru_stime
 
 
+def run_suite(label: str, jobs: int) -> tuple[float, list[str]]:
+    """Its time, and each drill's first finding."""
+    with tempfile.TemporaryDirectory() as out:
+        before = cpu_seconds()
+        seconds = timed("spot-chaos", "run", *SUITE, "--jobs", jobs, "--out", out, codes=(1,))
+        machine, own = (now - then for now, then in zip(cpu_seconds(), before, strict=True))
+        print(f"{len(SUITE)} drills, {jobs} at a time, {label}: {seconds:.0f} s")
+        print(f"  {machine:.0f} CPU-s on {os.cpu_count()} cores, {own:.0f} of them the command's own", flush=True)
+        return seconds, [outcome(report) for report in reports(Path(out))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=6)
+    parser.add_argument("--jobs", type=int, default=5)
     jobs = parser.parse_args().jobs
-    suite = sorted(WORKLOADS.glob("faults/*/spot-chaos.toml"))
-    seconds, findings = {}, {}
-    with tempfile.TemporaryDirectory() as temporary:
-        for count in (jobs, 1):
-            out = Path(temporary, str(count))
-            with kept_cluster("--jobs", count):
-                before = cpu_seconds()
-                seconds[count] = timed("spot-chaos", "run", *suite, "--jobs", count, "--out", out, codes=(1,))
-                machine, own = (now - then for now, then in zip(cpu_seconds(), before, strict=True))
-            findings[count] = [outcome(report) for report in reports(out)]
-            print(f"{len(suite)} drills, {count} at a time: {seconds[count]:.0f} s")
-            print(f"  {machine:.0f} CPU-s on {os.cpu_count()} cores, {own:.0f} of them the command's own", flush=True)
-    print(f"{seconds[1] / seconds[jobs]:.2f} times faster (goal 3)")
-    if differences := [pair for pair in zip(findings[1], findings[jobs], strict=True) if pair[0] != pair[1]]:
-        raise SystemExit(f"the first findings differ: {differences}")
-    print("with the same first findings")
+    with kept_cluster("--jobs", jobs):
+        together = {label: run_suite(label, jobs) for label in ("on new nodes", "with the image in place")}
+    with kept_cluster(), tempfile.TemporaryDirectory() as out:
+        sh("spot-chaos", "run", WORKLOADS / "healthy/python/spot-chaos.toml", "--repeat", 2, "--out", out)
+        one_by_one_s, expected = run_suite("with the image in place", 1)
+    for label, (seconds, findings) in together.items():
+        if differences := [pair for pair in zip(expected, findings, strict=True) if pair[0] != pair[1]]:
+            raise SystemExit(f"the first findings differ {label}: {differences}")
+        print(f"{label}: {one_by_one_s / seconds:.2f} times faster (goal 3), with the same first findings")
 
 
 if __name__ == "__main__":
