@@ -5,6 +5,7 @@ import select
 import signal
 import socket
 import uuid
+from pathlib import Path
 
 import psutil
 import pytest
@@ -65,6 +66,19 @@ def test_an_interruption_leaves_nothing(tmp_path, env, front, number, phase):
     assert code == (130 if front == "command" else pytest.ExitCode.INTERRUPTED) or phase.startswith("collecting")
     assert "Traceback" not in run.output
     assert cli("report", tmp_path / "spot-chaos-out").returncode == 3 or phase.startswith("collecting")
+
+
+@slow
+def test_an_interruption_while_an_image_is_copied_leaves_no_archive(tmp_path, env):
+    def archives():
+        return list(Path(env["XDG_CACHE_HOME"]).glob("spot-chaos/clusters/*/*/images/*/*"))
+
+    with start("command", tmp_path, env) as run:
+        poll(archives, seconds=120, what="the image to be saved", every=0.01)
+        run.process.send_signal(signal.SIGINT)
+        assert run.wait() == 130
+    assert "Traceback" not in run.output
+    assert list(Path(env["XDG_CACHE_HOME"]).glob("spot-chaos/clusters/*/spot-chaos-*")) == []
 
 
 def test_down_removes_a_killed_runs_cluster_but_not_a_living_ones(tmp_path, env):

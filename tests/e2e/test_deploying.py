@@ -71,6 +71,11 @@ def test_a_pod_that_stays_unready_is_inconclusive_with_its_events_and_log(tmp_pa
     assert "listening on port 8080" in summary
 
 
+def test_kube_proxy_has_a_share_of_the_cpu_on_every_node(spot_cluster):
+    pods = spot_cluster.api.items("/api/v1/namespaces/kube-system/pods", labelSelector="k8s-app=kube-proxy")
+    assert {pod["status"]["qosClass"] for pod in pods} == {"Burstable"}
+
+
 def test_a_stateful_service_that_crashes_until_its_database_is_up(spot, tmp_path):
     needs_its_database = through_shell("bash -c '</dev/tcp/db/80' || exit 1")
     needs_its_database["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]

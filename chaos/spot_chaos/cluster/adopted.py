@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from spot_chaos.cluster import metadata_addresses as addresses
 from spot_chaos.cluster.api import Api, Json, can_move
 from spot_chaos.cluster.engine import Engine, cache_folder
+from spot_chaos.cluster.kind_config import IMAGES_FOLDER
 from spot_chaos.cluster.labels import CAPACITY, DRILL
 from spot_chaos.cluster.lease import HEALTHY, KindLease
 from spot_chaos.cluster.locks import lock
@@ -44,7 +45,7 @@ _LET_GO = (
 
 
 class AdoptedCluster:
-    throwaway = shares_images = False
+    throwaway = mounts_images = False
 
     def __init__(self, name: str, kubeconfig: Path) -> None:
         self.name, self.kubeconfig = name, kubeconfig
@@ -59,7 +60,7 @@ class AdoptedCluster:
         self.on_demand = [node for node in self._nodes if node.name == f"{name}-control-plane"]
         self._check_spot()
         self.folder = cache_folder() / "adopted" / self.on_demand[0].id
-        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / IMAGES_FOLDER).mkdir(parents=True, exist_ok=True)
         self._turn = lock(self.folder / "turn.lock", seconds=3600, what=f"another run to finish with cluster {name}")
         for_each(self._nodes, lambda node: node.run(_HOLD, addresses.KUBELET_DROP_IN, addresses.DROP_IN_TEXT))
 

@@ -2,7 +2,6 @@
 
 import shutil
 import tarfile
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,12 +48,14 @@ def local_images(images: Iterable[str]) -> dict[str, str]:
 def copy_images(
     images: Mapping[str, str],
     nodes: Sequence[KindNode],
-    mounted: Path | None,
     before_import: Callable[[KindNode], object],
+    *,
+    folder: Path,
+    mounted: bool,
 ) -> dict[str, list[str]]:
     """Returns what is new on each node, by name and by id, as containerd lists both.
 
-    `mounted` is a folder of the caller's own, inside the one that the nodes see at IMAGES_MOUNT.
+    `folder` is the caller's own, for the archive. With `mounted`, the nodes see its parent at IMAGES_MOUNT.
     """
     ids = {full_name(image): identity for image, identity in images.items()}
     wanted = [word for pair in ids.items() for word in pair]
@@ -69,25 +70,24 @@ def copy_images(
     surveys = dict(zip(nodes, for_each(nodes, survey), strict=True)) if images else {}
     lacking = {node: found for node, found in surveys.items() if found["new"] | found["stale"]}
     if names := {name for found in lacking.values() for name in found["new"] | found["stale"]}:
-        with _saved(sorted(names), mounted) as archive:
+        with _saved(sorted(names), folder) as archive:
 
             def import_to(node: KindNode) -> None:
                 before_import(node)
-                _import(node, archive, lacking[node]["blob"], mounted=mounted is not None)
+                _import(node, archive, lacking[node]["blob"], mounted=mounted)
 
             for_each(lacking, import_to)
     return {node.name: [each for name in found["new"] for each in (name, ids[name])] for node, found in lacking.items()}
 
 
 @contextmanager
-def _saved(names: list[str], mounted: Path | None) -> Iterator[Path]:
-    folder = mounted or Path(tempfile.mkdtemp())
+def _saved(names: list[str], folder: Path) -> Iterator[Path]:
     folder.mkdir(exist_ok=True)
     try:
         run("docker", "save", "--output", folder / "images.tar", *names, timeout=_COPY_S)
         yield folder / "images.tar"
     finally:
-        shutil.rmtree(folder)
+        shutil.rmtree(folder, ignore_errors=True)  # an interrupted run may be removing the whole cluster
 
 
 def _import(node: KindNode, archive: Path, blobs: set[str], *, mounted: bool) -> None:

@@ -56,6 +56,14 @@ _COREDNS_PATCH = {
 # Collecting garbage is a good part of the API server's start.
 _API_SERVER_PATCH = {"spec": {"containers": [{"name": "kube-apiserver", "env": [{"name": "GOGC", "value": "400"}]}]}}
 
+# With no CPU request, kube-proxy waits for seconds behind a JVM that starts on its node, and routing moves late.
+KUBE_PROXY_PATCH = {
+    "spec": {
+        "updateStrategy": {"rollingUpdate": {"maxUnavailable": "100%"}},
+        "template": {"spec": {"containers": [{"name": "kube-proxy", "resources": {"requests": {"cpu": "100m"}}}]}},
+    }
+}
+
 # A lone etcd member waits for up to one election timeout before it elects itself.
 _ETCD_FLAGS = {"unsafe-no-fsync": "true", "election-timeout": "250", "heartbeat-interval": "50"}
 

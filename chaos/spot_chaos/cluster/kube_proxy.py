@@ -1,27 +1,17 @@
-"""Giving kube-proxy the CPU request that it has on managed clusters.
-
-kubeadm gives it none. It then waits for seconds behind a JVM that starts on its node, and routing moves late.
-"""
+"""Patching kube-proxy in a new cluster, since kubeadm takes no patch for it."""
 
 import json
 
 from spot_chaos.cluster.api import Api
+from spot_chaos.cluster.kind_config import KUBE_PROXY_PATCH
 from spot_chaos.cluster.node import KindNode
 from spot_chaos.waiting import poll
-
-_CONTAINER = {"name": "kube-proxy", "resources": {"requests": {"cpu": "100m"}}}
-_PATCH = {
-    "spec": {
-        "updateStrategy": {"rollingUpdate": {"maxUnavailable": "100%"}},
-        "template": {"spec": {"containers": [_CONTAINER]}},
-    }
-}
 
 
 def request_cpu(control_plane: KindNode) -> None:
     """From inside the node, because kind hands out a kubeconfig only after the workers have joined."""
     patch = 'kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system patch daemonset kube-proxy --patch "$1"'
-    control_plane.run(patch, json.dumps(_PATCH))
+    control_plane.run(patch, json.dumps(KUBE_PROXY_PATCH))
 
 
 def wait_for_older_pods_to_go(api: Api) -> None:

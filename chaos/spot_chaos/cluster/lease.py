@@ -48,7 +48,7 @@ class KindCluster(Protocol):
     folder: Path
     route: Route
     throwaway: bool
-    shares_images: bool
+    mounts_images: bool
 
     @property
     def api(self) -> Api: ...
@@ -129,15 +129,9 @@ class KindLease:
             node.revive()
             node.wait_for("ctr version" if node is self.survivor else "systemctl is-active containerd", "containerd")
 
-        def await_lull(node: KindNode) -> None:
-            """Unpacking images beside a new API server would slow its start. The steps after that mostly wait."""
-            if node is self._cluster.on_demand[0]:
-                node.wait_for(_API_SERVER_LIVES, "the API server")
-
         images: dict[str, str] = {}
         together(lambda: images.update(local_images(plan.images)), lambda: for_each(self._nodes, boot))
         listen_at, found_at = self._cluster.route.host_addresses(self.survivor)
-        mounted = self._cluster.folder / IMAGES_FOLDER / self.survivor.name if self._cluster.shares_images else None
         described: dict[KindNode, Json] = {}
 
         def connect(node: KindNode) -> None:
@@ -149,7 +143,7 @@ class KindLease:
             described[node] = self._claim(node)
 
         together(
-            lambda: self.new_images.update(copy_images(images, self._nodes, mounted, await_lull)),
+            lambda: self._copy(images),
             lambda: for_each(self._nodes, connect),
             self._wait_for_dns,
         )
@@ -159,6 +153,15 @@ class KindLease:
             local_images=set(images),
             capacity=described[self.survivor]["status"]["allocatable"],
         )
+
+    def _copy(self, images: dict[str, str]) -> None:
+        def await_lull(node: KindNode) -> None:
+            """Unpacking images beside a new API server would slow its start. The steps after that mostly wait."""
+            if node is self._cluster.on_demand[0]:
+                node.wait_for(_API_SERVER_LIVES, "the API server")
+
+        folder, mounted = self._cluster.folder / IMAGES_FOLDER / self.survivor.name, self._cluster.mounts_images
+        self.new_images |= copy_images(images, self._nodes, await_lull, folder=folder, mounted=mounted)
 
     def _claim(self, node: KindNode) -> Json:
         def schedulable() -> Json | None:

@@ -32,7 +32,7 @@ _Nodes = tuple[list[KindNode], list[KindNode]]
 class OwnedCluster:
     """Its last user removes it, unless it is kept."""
 
-    shares_images = True
+    mounts_images = True
     _api: Future[Api]
     _nodes: Future[_Nodes]
 

@@ -67,7 +67,7 @@ class Entry:
         with alone:
             (self.folder / "created").unlink(missing_ok=True)
             kind.remove(self.name)
-            shutil.rmtree(self.folder)
+            shutil.rmtree(self.folder, ignore_errors=True)  # an interrupted drill may be removing its archive
         return True
 
 
