@@ -13,6 +13,7 @@ from spot_chaos.interrupts import uninterrupted
 from spot_chaos.judge.lines import significant_text
 from spot_chaos.judge.result import Result
 from spot_chaos.load.run import LoadRun
+from spot_chaos.load.warmup import QUIET_S
 from spot_chaos.phases import Phases
 from spot_chaos.plan import Plan
 from spot_chaos.reclaim import Reclaim, roll
@@ -22,7 +23,6 @@ from spot_chaos.stage import Stage
 from spot_chaos.threads import background
 from spot_chaos.workload.secrets import secret_values
 
-_QUIET_BASELINE_S = 2.0
 _AFTER_CLEAN_KILL_S = 0.2
 _AFTER_KILL_S = 1.5  # longer than the slowest client's pace, so that each meets the dead node
 _RECOVERY_S = 30.0
@@ -154,7 +154,7 @@ class Drill:
         else:
             self._phases.enter("baseline", overhead=False)
             since = time.time()
-            self._recorder.waiter.sleep_until(since + _QUIET_BASELINE_S)
+            self._recorder.waiter.sleep_until(since + QUIET_S)
             self._recorder.drill.emit(Steady(since=since, timeout_s=0.0))
 
     def _control(self) -> None:

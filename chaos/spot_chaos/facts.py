@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+BARE_PROCESS = "Process"  # the kind of what `measure` runs
+SHELLS = ("sh", "bash", "ash", "dash", "zsh", "ksh")
+
 Setting = Literal["workload", "replicas", "grace", "prestop", "command", "memory", "sidecar", "pdb"]
 
 

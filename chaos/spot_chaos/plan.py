@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass
+from functools import cached_property
 
 from spot_chaos.errors import BadInput
 from spot_chaos.facts import Workload
@@ -55,7 +56,7 @@ class Plan:
             return min(self.scenario.nodes, self.workload.replicas)
         return self.scenario.doomed_pods
 
-    @property
+    @cached_property
     def workload(self) -> Workload:
         return describe(self.target.workload, self.target.container, self.manifests)
 

@@ -122,7 +122,7 @@ def starter_files(scenario: Scenario) -> tuple[dict[Path, str], Target]:
     return files, target
 
 
-def write_new(path: Path, text: str) -> bool:
+def write_if_absent(path: Path, text: str) -> bool:
     """False where the file is already there."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

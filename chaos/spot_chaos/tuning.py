@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from spot_chaos.cloud.catalog import CLOUDS, timing
@@ -89,7 +89,7 @@ class Tuner:
 def _proposed(scenario: Scenario, grace_s: float, sleep_s: int | None) -> Plan:
     plan = Plan.of(scenario)
     apply_proposal(plan.target, grace_s=grace_s, prestop_s=sleep_s)
-    return plan
+    return replace(plan)  # a new plan reads the changed workload afresh
 
 
 def _worst(results: list[Result]) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from spot_chaos.cloud.catalog import CLOUDS, Cloud, timing
 from spot_chaos.durations import parse_duration
-from spot_chaos.judge.budget_case import BudgetCase, Setting, Shutdown
+from spot_chaos.judge.budget_case import BudgetCase, OwnWait, Shutdown
 from spot_chaos.scenario import Scenario
 from spot_chaos.workload import schema
 from spot_chaos.workload.describe import container_keys, describe
@@ -65,11 +65,11 @@ def _cloud(scenario: Scenario, shutdown: Shutdown | None) -> Cloud:
     return replace(CLOUDS[scenario.cloud], window_s=window_s, eviction_delay_s=delay_s)
 
 
-def _own_wait(workload: Manifest, container: schema.Container, environment: dict[str, str]) -> Setting | None:
-    def setting(name: str, seconds: float) -> Setting:
+def _own_wait(workload: Manifest, container: schema.Container, environment: dict[str, str]) -> OwnWait | None:
+    def setting(name: str, seconds: float) -> OwnWait:
         index = [index for index, variable in enumerate(container.env) if variable.name == name][-1:]
         keys: tuple[Key, ...] = ("env", *index) if index else ("envFrom",)
-        return Setting(name, seconds, workload.place(*container_keys(workload.pod.spec, container.name), *keys))
+        return OwnWait(name, seconds, workload.place(*container_keys(workload.pod.spec, container.name), *keys))
 
     if environment.get("SERVER_SHUTDOWN", "").lower() == "immediate":
         return setting("SERVER_SHUTDOWN", 0)

@@ -8,7 +8,8 @@ from spot_chaos.cloud.catalog import CLOUDS
 from spot_chaos.judge.budget_case import BudgetCase, secs
 from spot_chaos.judge.budget_checklist import checklist
 from spot_chaos.judge.result import Finding
-from spot_chaos.report.text import counted, harmless
+from spot_chaos.phrases import counted
+from spot_chaos.report.text import harmless
 
 FORMAT_VERSION = 1
 

@@ -8,9 +8,9 @@ from spot_chaos.history import read_history
 from spot_chaos.judge import judge
 from spot_chaos.judge.budget_case import Shutdown
 from spot_chaos.judge.result import Pod, Result
+from spot_chaos.report.folder import series_in
+from spot_chaos.report.ownership import HISTORY
 from spot_chaos.workload.objects import WORKLOAD_KINDS
-
-_HISTORY = "history.jsonl"
 
 
 def read_stored_run(folder: Path, given: Mapping[str, object]) -> tuple[Shutdown, dict[str, object]]:
@@ -39,7 +39,7 @@ def read_stored_run(folder: Path, given: Mapping[str, object]) -> tuple[Shutdown
 
 def _results(folder: Path) -> list[Result]:
     """Of one run, or of each of a series, as `measure` and `run --repeat` store them."""
-    paths = [*folder.glob(_HISTORY), *sorted(folder.glob(f"run-*/{_HISTORY}"))] or [folder / _HISTORY]
+    paths = [*folder.glob(HISTORY), *series_in(folder)] or [folder / HISTORY]
     results = [judge(read_history(path)) for path in paths]
     for path, result in zip(paths, results, strict=True):
         if result.verdict == "inconclusive":

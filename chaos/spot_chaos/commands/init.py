@@ -20,11 +20,11 @@ def init(manifests: tuple[Path, ...], **flags: object) -> None:
     """
     from spot_chaos.report.text import harmless
     from spot_chaos.scenario import Scenario
-    from spot_chaos.starter import TO_FILL_IN, starter_files, write_new
+    from spot_chaos.starter import TO_FILL_IN, starter_files, write_if_absent
 
     files, target = starter_files(Scenario.of({"manifests": manifests, **options.given(flags)}))
     for path, text in files.items():
-        if write_new(path, text):
+        if write_if_absent(path, text):
             click.echo(f"Wrote {path}" + f": it has one line marked {TO_FILL_IN}" * (TO_FILL_IN in text))
         else:
             click.echo(f"Kept {path}, which was already there")

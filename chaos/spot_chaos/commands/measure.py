@@ -7,14 +7,9 @@ import click
 
 from spot_chaos import options
 from spot_chaos.commands.flags import out_flag, scenario_flags
+from spot_chaos.durations import parse_duration
 
 _SIGNALS = ["TERM", "INT", "QUIT", "HUP", "USR1", "USR2", "WINCH"]
-
-
-def _duration(text: str) -> float:
-    from spot_chaos.durations import parse_duration
-
-    return parse_duration(text)
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -27,10 +22,12 @@ def _duration(text: str) -> float:
     default="TERM",
     help="The stop signal. Default: TERM.",
 )
-@click.option("--grace", type=_duration, default="5m", metavar="TIME", help="From the signal to SIGKILL. Default: 5m.")
+@click.option(
+    "--grace", type=parse_duration, default="5m", metavar="TIME", help="From the signal to SIGKILL. Default: 5m."
+)
 @click.option(
     "--prestop",
-    type=_duration,
+    type=parse_duration,
     default="5s",
     metavar="TIME",
     help="The preStop to allow for in the advice. Default: 5s.",

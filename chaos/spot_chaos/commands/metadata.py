@@ -3,20 +3,19 @@
 import click
 
 from spot_chaos.commands.flags import scenario_flags
+from spot_chaos.durations import parse_duration
 from spot_chaos.options import TIMING
-
-
-def _seconds(text: str) -> float:
-    from spot_chaos.durations import parse_duration
-
-    return parse_duration(text)
 
 
 @click.command()
 @scenario_flags(*(option for option in TIMING if option.name == "cloud"))
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
-@click.option("--notice-after", type=_seconds, metavar="TIME", help="Publish the notice this long after the start.")
-@click.option("--window", type=_seconds, metavar="TIME", help="From the notice to its deadline. Default: the cloud's.")
+@click.option(
+    "--notice-after", type=parse_duration, metavar="TIME", help="Publish the notice this long after the start."
+)
+@click.option(
+    "--window", type=parse_duration, metavar="TIME", help="From the notice to its deadline. Default: the cloud's."
+)
 @click.option("--node", default="node", metavar="NAME", help="The machine's name. Default: node.")
 @click.option("--allow-tokenless", is_flag=True, help="On aws and alibaba, also answer requests with no token.")
 def metadata(

@@ -39,7 +39,7 @@ def run(
     from spot_chaos.cluster.choice import open_cluster
     from spot_chaos.interrupts import sigterm_interrupts
     from spot_chaos.plan import Plan
-    from spot_chaos.report.folder import prepare
+    from spot_chaos.report.folder import clear_series, prepare
 
     staging = options.given({option.name: flags.pop(option.name) for option in options.STAGING})
     scenarios = _chosen(_scenarios(manifests, options.given(flags)), names)
@@ -47,8 +47,7 @@ def run(
     for scenario in scenarios:
         folder = out / scenario.name if len(scenarios) > 1 else out
         plans += [(Plan.of(scenario), folder / f"run-{n + 1}" if repeat > 1 else folder) for n in range(repeat)]
-        for earlier in folder.glob("run-[0-9]*/history.jsonl"):  # a longer --repeat's would count in `report`
-            prepare(earlier.parent)
+        clear_series(folder)
     for _, folder in plans:
         prepare(folder)
     jobs, nodes = min(jobs, len(plans)), max(scenario.nodes for scenario in scenarios)
@@ -87,7 +86,7 @@ def _chosen(scenarios: "list[Scenario]", names: tuple[str, ...]) -> "list[Scenar
 
 def _show(outcomes: "dict[Path, Result | SpotChaosError]", *, repeated: bool) -> int:
     from spot_chaos.report.console import Lines, display, words
-    from spot_chaos.report.spread import render_spread, render_summary
+    from spot_chaos.report.spread import overall_exit_code, render_spread, render_summary
     from spot_chaos.report.terminal import show
 
     errors = {folder: outcome for folder, outcome in outcomes.items() if isinstance(outcome, SpotChaosError)}
@@ -106,5 +105,4 @@ def _show(outcomes: "dict[Path, Result | SpotChaosError]", *, repeated: bool) ->
         display(render_summary(list(results.values())))
     for folder, error in errors.items():
         complain(f"{folder.name}: {error}" if len(outcomes) > 1 else str(error))
-    codes = {outcome.exit_code for outcome in outcomes.values()}
-    return min(codes - {0}, default=0)  # a fail outranks bad input, which outranks an inconclusive drill
+    return overall_exit_code(outcomes.values())

@@ -18,7 +18,7 @@ class Shutdown(NamedTuple):
     retries: int | None = None
 
 
-class Setting(NamedTuple):
+class OwnWait(NamedTuple):
     """A framework's own wait for open requests."""
 
     name: str
@@ -37,7 +37,7 @@ class BudgetCase:
     serves: bool = True
     is_dependency: bool = False
     shell_stays: bool = False  # the command is a script that neither execs nor traps
-    own_wait: Setting | None = None
+    own_wait: OwnWait | None = None
     shutdown: Shutdown | None = None
 
     @property

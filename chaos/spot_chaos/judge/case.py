@@ -6,6 +6,7 @@ from functools import cached_property
 
 from spot_chaos import events as ev
 from spot_chaos.cloud.catalog import CLOUDS, timing
+from spot_chaos.facts import BARE_PROCESS
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.jobs import JobBook
 from spot_chaos.judge.ledger import Attempt
@@ -20,7 +21,7 @@ class Case:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.scenario = evidence, evidence.scenario
         self.workload = evidence.deployed.workload if evidence.deployed else None
-        self.is_bare_process = self.workload is not None and self.workload.kind == "Process"
+        self.is_bare_process = self.workload is not None and self.workload.kind == BARE_PROCESS
         self.cloud = CLOUDS[self.scenario.cloud]
         self.eviction_delay_s = timing(self.scenario)[1]
         self.machine, self.routing = Machine(evidence), Routing(evidence)

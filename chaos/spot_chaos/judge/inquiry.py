@@ -6,7 +6,8 @@ from spot_chaos.judge.case import Case
 from spot_chaos.judge.ledger import Attempt, AttemptId
 from spot_chaos.judge.lives import Life
 from spot_chaos.judge.rules import doubts, excuses, losses, pods, warnings
-from spot_chaos.judge.rules.diagnosis import Diagnosis, counted, errors_of
+from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of
+from spot_chaos.phrases import counted
 
 
 class Inquiry:

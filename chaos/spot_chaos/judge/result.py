@@ -11,6 +11,7 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 Outcome = Literal[
     "drained", "failed-fast", "exited-undrained", "killed-at-grace", "killed-with-node", "oom-killed", "unknown"
 ]
+KILLS: tuple[Outcome, ...] = ("oom-killed", "killed-at-grace", "killed-with-node")
 LossPhase = Literal["baseline", "notice", "prestop", "drain", "after-exit", "after-kill", "survivor", "unknown"]
 
 

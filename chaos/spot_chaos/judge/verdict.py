@@ -9,9 +9,10 @@ from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.inquiry import Inquiry
 from spot_chaos.judge.kinds import DOUBTS, FAULTS, KINDS
 from spot_chaos.judge.result import Finding, Moment, PhaseTime, Result, Verdict
-from spot_chaos.judge.rules.diagnosis import Diagnosis, listed
+from spot_chaos.judge.rules.diagnosis import Diagnosis
 from spot_chaos.judge.rules.excuses import unproven
 from spot_chaos.judge.slices import slices
+from spot_chaos.phrases import listed
 
 
 def judge(events: Iterable[ev.Event]) -> Result:

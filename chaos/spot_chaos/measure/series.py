@@ -8,8 +8,7 @@ from spot_chaos.judge.result import Result
 from spot_chaos.measure.subject import Launch
 from spot_chaos.measure.trial import check, run_trial
 from spot_chaos.recorder import Listener
-from spot_chaos.report.folder import prepare
-from spot_chaos.report.ownership import HISTORY, is_ours
+from spot_chaos.report.folder import clear_series
 from spot_chaos.scenario import Scenario
 
 
@@ -18,8 +17,7 @@ def run_series(
 ) -> list[Result]:
     """Ends early at an inconclusive run, whose cause the next would most likely meet too."""
     check(url, launch)
-    for stale in filter(is_ours, out.glob(f"run-*/{HISTORY}")):
-        prepare(stale.parent)
+    clear_series(out)
     results: list[Result] = []
     for run in range(1, runs + 1):
         name = f"run-{run}"

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from spot_chaos.errors import BadInput, Inconclusive
 from spot_chaos.events import Deployed, Notice, PodDeleting, PodPlaced
-from spot_chaos.facts import Container, Workload
+from spot_chaos.facts import BARE_PROCESS, Container, Workload
 from spot_chaos.interrupts import uninterrupted
 from spot_chaos.judge.result import Result
 from spot_chaos.load.addresses import is_loopback, resolve
@@ -50,7 +50,7 @@ def run_trial(scenario: Scenario, url: str, launch: Launch, folder: Path, listen
     recorder = Recorder(listener)
     recorder.redactor.hide(scenario.secret_values())
     workload = Workload(
-        kind="Process",
+        kind=BARE_PROCESS,
         name=Path(launch.command[0]).name,
         grace_s=launch.grace_s,
         containers=(Container(name=CONTAINER),),

@@ -38,6 +38,17 @@ def prepare(folder: Path) -> Path:
         return history
 
 
+def series_in(folder: Path) -> list[Path]:
+    """The histories of `run --repeat` or of `measure`."""
+    return sorted(folder.glob(f"run-[0-9]*/{HISTORY}"))
+
+
+def clear_series(folder: Path) -> None:
+    """The last runs of a longer series would otherwise count as part of the next."""
+    for history in filter(is_ours, series_in(folder)):
+        prepare(history.parent)
+
+
 def preload() -> None:
     """Do the part of `publish` that needs no history. Call it while the drill waits for something else."""
     from spot_chaos.judge import judge  # noqa: F401

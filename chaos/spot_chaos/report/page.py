@@ -5,6 +5,7 @@ from functools import cache
 import jinja2
 from msgspec.structs import replace
 
+from spot_chaos import phrases
 from spot_chaos.judge.result import LogLine, Pod, Result
 from spot_chaos.report import chart, summary, text, traffic
 from spot_chaos.report.ownership import HTML_START
@@ -25,7 +26,8 @@ def template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("page.html", globals={"summary": summary, "text": text, "timeline": timeline})
+    modules = {"phrases": phrases, "summary": summary, "text": text, "timeline": timeline}
+    return environment.get_template("page.html", globals=modules)
 
 
 def report_html(result: Result) -> bytes:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from spot_chaos import events
-from spot_chaos.report.text import counted
+from spot_chaos.phrases import counted
 from spot_chaos.report.timeline import signal_name
 
 FOLLOWED = frozenset(

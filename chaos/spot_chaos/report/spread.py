@@ -3,25 +3,25 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import RenderableType
 
-from spot_chaos.errors import Inconclusive
-from spot_chaos.judge.result import Result
+from spot_chaos.errors import Inconclusive, SpotChaosError
+from spot_chaos.judge.result import KILLS, Result
+from spot_chaos.phrases import counted
 from spot_chaos.report.console import Lines, labelled, tabulated, words
 from spot_chaos.report.summary import headline, least_margin
 from spot_chaos.report.tables import Table
-from spot_chaos.report.text import NOTHING, counted, number
+from spot_chaos.report.text import NOTHING, number
 
 RUNS_FOR_P99 = 100
-_KILLED = {"killed-at-grace", "killed-with-node", "oom-killed"}
 
 
-def overall_exit_code(results: Sequence[Result]) -> int:
-    """A fail outranks an inconclusive drill, and no drill at all is no pass."""
-    codes = {result.exit_code for result in results}
-    return 1 if 1 in codes else max(codes, default=Inconclusive.exit_code)
+def overall_exit_code(outcomes: Iterable[Result | SpotChaosError]) -> int:
+    """A fail outranks bad input, which outranks an inconclusive drill. No drill at all is no pass."""
+    codes = {outcome.exit_code for outcome in outcomes} or {Inconclusive.exit_code}
+    return min(codes - {0}, default=0)
 
 
 def render_summary(results: Sequence[Result]) -> RenderableType:
@@ -56,7 +56,7 @@ def _statistics(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
     for label, best_first in [("Shutdown", shutdowns), ("Margin", margins)]:
         if best_first:
             yield label, _spread(best_first)
-    if killed := sum(any(pod.outcome in _KILLED for pod in result.pods) for result in conclusive):
+    if killed := sum(any(pod.outcome in KILLS for pod in result.pods) for result in conclusive):
         yield "Note", f"a kill cut {counted(killed, 'run')} short, so the true shutdown time is longer"
     if left_out := len(results) - len(conclusive):
         yield "Note", f"the figures leave out {counted(left_out, 'inconclusive run')}"

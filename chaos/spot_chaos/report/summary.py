@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from spot_chaos.facts import BARE_PROCESS
 from spot_chaos.judge.result import Finding, Node, Pod, Requests, Result
-from spot_chaos.report.text import counted, listed, seconds
+from spot_chaos.phrases import counted, listed
+from spot_chaos.report.text import seconds
 
 
 def headline(result: Result) -> str:
@@ -37,7 +39,7 @@ def setting(result: Result) -> str:
 
 def reclaimed_nodes(result: Result) -> list[Node]:
     """The node and the eviction of a process that `measure` ran only stand in for the judge, and are not shown."""
-    return [] if result.workload and result.workload.kind == "Process" else result.nodes
+    return [] if result.workload and result.workload.kind == BARE_PROCESS else result.nodes
 
 
 def least_margin(result: Result) -> float | None:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spot_chaos.judge.result import Pod, Result
+from spot_chaos.phrases import counted
 from spot_chaos.report.summary import worst_first
-from spot_chaos.report.text import NOTHING, counted, number, seconds
+from spot_chaos.report.text import NOTHING, number, seconds
 
 _PHASES = {
     "baseline": "before the notice",

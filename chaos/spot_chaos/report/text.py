@@ -54,12 +54,3 @@ def timestamp(epoch_s: float) -> str:
 
 def number(value: int | None) -> str:
     return NOTHING if value is None else f"{value:,}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: list[str], most: int = 4) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-SHELLS = ("sh", "bash", "ash", "dash", "zsh", "ksh")
+from spot_chaos.facts import SHELLS
+
 LONGEST_VALUE = 1024
 
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""

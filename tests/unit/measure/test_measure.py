@@ -58,7 +58,7 @@ def folder(tmp_path, monkeypatch):
 
 def arguments(mode, *flags):
     port = str(free_port())
-    url = f"http://127.0.0.1:{port}/work?n=1"
+    url = f"http://127.0.0.1:{port}/work?token=sesame"
     return [
         "measure",
         "--url",
@@ -109,8 +109,9 @@ def test_a_draining_process_passes_in_each_run_and_gets_a_grace(folder):
     assert "node-kill" not in times
     lines = [event["text"] for event in history if event["e"] == "log"]
     assert lines[-2:] == ["\ufffd not text", "shutdown finished"]
-    assert any("asked for /work?n=1" in line for line in lines)
+    assert any("asked for /work?[redacted]" in line for line in lines)
     assert "hunter22" not in str(history)
+    assert "sesame" not in str(history)
     assert len(started(folder)) == 4
     assert not any(map(psutil.pid_exists, started(folder)))
 

@@ -1,5 +1,6 @@
 import pytest
 
+from spot_chaos import BadInput
 from spot_chaos.report.console import as_text
 from spot_chaos.report.spread import overall_exit_code, render_spread, render_summary
 from spot_chaos.scenario import Scenario
@@ -55,6 +56,8 @@ def test_the_summary_has_a_line_for_each_drill():
         ([passing(), inconclusive()], 3),
         ([inconclusive(), failing(), passing()], 1),
         ([failing(scenario=Scenario(report_only=True))], 0),
+        ([inconclusive(), BadInput()], 2),
+        ([BadInput(), failing()], 1),
         ([], 3),
     ],
 )

@@ -9,6 +9,7 @@ from spot_chaos.judge.endings import Ending
 from spot_chaos.judge.kinds import Kind
 from spot_chaos.judge.ledger import Attempt
 from spot_chaos.judge.lives import Life
+from spot_chaos.phrases import listed
 
 Sighting = tuple[float, str]
 QUOTED_CHARACTERS = 160
@@ -30,14 +31,6 @@ class Diagnosis:
 
 def seconds(value: float) -> str:
     return f"{round(value, 2 if abs(value) < 1 else 1) + 0.0:g} s"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def quoted(text: str) -> str:

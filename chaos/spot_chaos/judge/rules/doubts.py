@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from spot_chaos import events as ev
 from spot_chaos.judge.case import Case
-from spot_chaos.judge.rules.diagnosis import Diagnosis, counted, errors_of, listed, seconds, who
+from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of, seconds, who
+from spot_chaos.phrases import counted, listed
 
 RUN_AGAIN = "This is not the service's fault. Run the drill again; `spot-chaos doctor` checks the machine."
 LOAD_PAUSES_S = 2.0

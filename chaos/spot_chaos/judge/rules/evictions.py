@@ -7,7 +7,8 @@ from spot_chaos.judge.case import Case
 from spot_chaos.judge.lives import Life
 from spot_chaos.judge.machine import is_large_share
 from spot_chaos.judge.rules.advice import retry_advice
-from spot_chaos.judge.rules.diagnosis import Diagnosis, Sighting, counted, listed, quoted, seconds
+from spot_chaos.judge.rules.diagnosis import Diagnosis, Sighting, quoted, seconds
+from spot_chaos.phrases import counted, listed
 
 HANDLER_REACTS_WITHIN_S = 2.0
 

@@ -8,7 +8,8 @@ from spot_chaos.judge.endings import SIGKILL_CODE, Ending
 from spot_chaos.judge.ledger import UNANSWERED, Attempt
 from spot_chaos.judge.lives import Life
 from spot_chaos.judge.rules.advice import grace_advice, retry_advice, waited_s
-from spot_chaos.judge.rules.diagnosis import Diagnosis, counted, quoted, seconds, who
+from spot_chaos.judge.rules.diagnosis import Diagnosis, quoted, seconds, who
+from spot_chaos.phrases import counted
 
 A_WAIT_S = 1.0  # a process that drops its requests sooner than this did not wait for them
 SAME_MOMENT_S = 0.25

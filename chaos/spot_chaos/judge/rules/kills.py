@@ -2,6 +2,7 @@
 
 from pathlib import PurePosixPath
 
+from spot_chaos.facts import SHELLS
 from spot_chaos.judge.case import Case
 from spot_chaos.judge.endings import Ending
 from spot_chaos.judge.lives import Life
@@ -10,7 +11,6 @@ from spot_chaos.judge.rules.advice import grace_advice, hook_s, waited_s
 from spot_chaos.judge.rules.diagnosis import Diagnosis, seconds, who
 from spot_chaos.judge.rules.exits import stream_holds_drain
 
-SHELLS = ("sh", "ash", "bash", "dash", "zsh", "busybox")
 # These wait for signals instead of handling them, and pass them on.
 INITS = ("tini", "tini-static", "dumb-init", "catatonit", "docker-init", "s6-svscan")
 STILL_SERVING_S = 1.0
@@ -47,7 +47,7 @@ def _signal_swallowed(case: Case, life: Life, ending: Ending) -> Diagnosis | Non
         return None
     process, command = ending.process, ending.container.command
     name = process.name if process else PurePosixPath(command[0]).name if command else ""
-    is_shell = name in SHELLS or name.endswith(".sh")
+    is_shell = name in (*SHELLS, "busybox") or name.endswith(".sh")
     deaf = process and ending.signal and ending.signal.signal not in process.catches and name not in INITS
     if not deaf and not (is_shell and ending.is_main and _served_to_the_end(case, life)):
         return None

@@ -8,8 +8,9 @@ from spot_chaos.judge.case import Case
 from spot_chaos.judge.ledger import CONNECT_ERRORS, Attempt
 from spot_chaos.judge.lives import Life
 from spot_chaos.judge.rules.advice import hook_s, retry_advice, sleep_advice
-from spot_chaos.judge.rules.diagnosis import Diagnosis, counted, errors_of, listed, quoted, seconds, story
+from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of, quoted, seconds, story
 from spot_chaos.judge.rules.exits import SAME_MOMENT_S
+from spot_chaos.phrases import counted, listed
 
 OUTLIVES_BY_S = 0.5
 QUICK_S = 2.0

@@ -7,11 +7,12 @@ from spot_chaos.events import Trouble
 from spot_chaos.judge.case import Case
 from spot_chaos.judge.endings import Ending
 from spot_chaos.judge.lives import Life
+from spot_chaos.judge.result import KILLS
 from spot_chaos.judge.rules import exits
-from spot_chaos.judge.rules.diagnosis import Diagnosis, counted, listed, seconds, story, who
+from spot_chaos.judge.rules.diagnosis import Diagnosis, seconds, story, who
 from spot_chaos.judge.rules.kills import explain_kill
+from spot_chaos.phrases import counted, listed
 
-KILLS = ("oom-killed", "killed-at-grace", "killed-with-node")
 OUT_OF_TIME = ("grace-overrun", "window-overrun", "drain-gave-up", "failed-fast")
 _LOGGED_WITHIN_S = 0.05
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from spot_chaos.judge.case import Case
 from spot_chaos.judge.result import Requests
-from spot_chaos.judge.rules.diagnosis import Diagnosis, counted, listed, seconds, story
+from spot_chaos.judge.rules.diagnosis import Diagnosis, seconds, story
+from spot_chaos.phrases import counted, listed
 
 SUGGESTED_IN_FLIGHT = 20
 
