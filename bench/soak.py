@@ -33,21 +33,9 @@ def main() -> None:
     arguments = parser.parse_args()
     broken = []
 
-    def repeat(name: str, workload: str, times: int, *options: object) -> Counter[str]:
+    def repeat(name: str, workload: str, times: int, *options: object, jobs: int = arguments.jobs) -> Counter[str]:
         out, scenario = arguments.out / name, WORKLOADS / workload / "spot-chaos.toml"
-        sh(
-            "spot-chaos",
-            "run",
-            scenario,
-            *options,
-            "--repeat",
-            times,
-            "--jobs",
-            arguments.jobs,
-            "--out",
-            out,
-            codes=(0, 1, 3),
-        )
+        sh("spot-chaos", "run", scenario, *options, "--repeat", times, "--jobs", jobs, "--out", out, codes=(0, 1, 3))
         tally = Counter(map(outcome, reports(out)))
         print(f"{name}: {dict(tally)}", flush=True)
         return tally
@@ -61,11 +49,8 @@ def main() -> None:
             if any(name.startswith("fail") for name in healthy) or faulty["pass"] or (state == "idle" and unsure > 2):
                 broken.append(state)
         for ms in (1, 30, 500):
-            verdicts = {
-                name.partition(":")[0]
-                for name in repeat(f"spring/{ms}ms", "healthy/spring", 20, "--path", f"/work?ms={ms}")
-            }
-            if verdicts not in ({"pass"}, {"fail"}):
+            tally = repeat(f"spring/{ms}ms", "healthy/spring", 20, "--path", f"/work?ms={ms}", jobs=1)
+            if {name.partition(":")[0] for name in tally} not in ({"pass"}, {"fail"}):
                 broken.append(f"Spring Boot at {ms} ms")
     if broken:
         raise SystemExit(f"not repeatable: {', '.join(broken)}")

@@ -70,6 +70,20 @@ def test_the_root_cause_comes_first_and_each_loss_is_explained_once():
     assert found == [("drain-gave-up", 3), ("rejects-while-draining", 1), ("unexplained-loss", 1)]
 
 
+@pytest.mark.parametrize(
+    ("at", "reused", "kind"),
+    [
+        (6.03, True, "rejects-while-draining"),
+        (6.03, False, "unexplained-loss"),
+        (4.0, True, "unexplained-loss"),
+    ],
+)
+def test_tomcats_400_as_it_pauses_is_a_loss_with_a_name(at, reused, kind):
+    result = judged(healthy().request(at, at + 0.02, "status", status=400, reused=reused))
+    assert (result.verdict, result.findings[0].kind) == ("fail", kind)
+    assert ("Tomcat" in result.findings[0].summary) == (kind == "rejects-while-draining")
+
+
 def test_on_gcp_more_grace_is_no_fix():
     finding = first_finding(History(cloud="gcp").evict(0.2, grace=15).signal(3.2).force_kill(15.2).kill_node(17))
     assert finding.kind == "window-overrun"

@@ -110,6 +110,24 @@ def rejects_while_draining(case: Case, life: Life, lost: list[Attempt]) -> Diagn
     )
 
 
+def rejects_as_it_pauses(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | None:
+    """Tomcat stops reading a request when its connector pauses, and then finds no Host header in it."""
+    bad_requests = (each for each in lost if each.error == "status" and each.status == 400 and each.reused)
+    claims = [each for each in bad_requests if life.signal_at <= each.end <= life.signal_at + QUICK_S]
+    return _if_any(
+        Diagnosis(
+            "rejects-while-draining",
+            f"{life.name} answered 400 to {counted(len(claims), 'request')} on a kept-alive connection, just after "
+            "its stop signal. Tomcat does that to a request that it is reading at the instant when it pauses.",
+            "It is a race, which few drills hit. Move clients off first, with `Connection: close` on each answer "
+            "during preStop; or accept it with --allow-lost 1.",
+            claims=claims,
+            evidence=story(life, life.main),
+            setting="workload",
+        )
+    )
+
+
 def keep_alive_cut(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | None:
     claims = [each for each in lost if each.met_a_closing_connection and each.end >= life.leaving_at]
     return _if_any(
@@ -188,4 +206,4 @@ def _if_any(found: Diagnosis) -> Diagnosis | None:
     return found if found.claims else None
 
 
-ON_A_RECLAIMED_POD = (broken_prestop, endpoint_race, rejects_while_draining, keep_alive_cut)
+ON_A_RECLAIMED_POD = (broken_prestop, endpoint_race, rejects_while_draining, rejects_as_it_pauses, keep_alive_cut)
