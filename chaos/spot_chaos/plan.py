@@ -7,6 +7,7 @@ from functools import cached_property
 from spot_chaos.errors import BadInput
 from spot_chaos.facts import Workload
 from spot_chaos.judge.kinds import check_waivers
+from spot_chaos.load.planning import check_load
 from spot_chaos.scenario import Scenario
 from spot_chaos.workload.describe import describe
 from spot_chaos.workload.manifests import Manifest, read_manifests
@@ -45,6 +46,8 @@ class Plan:
     def check_expectations(self, scenario: Scenario) -> None:
         """A test may still change these after the deployment."""
         check_waivers(scenario)
+        if not scenario.no_load:
+            check_load(scenario, pods=self.workload.replicas)
         names = [container.name for container in self.workload.containers]
         named = {pattern.container for pattern in (*scenario.marker, *scenario.failure_line) if pattern.container}
         if unknown := named - set(names):

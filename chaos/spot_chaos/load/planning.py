@@ -28,13 +28,20 @@ SPARE_LIFETIME_S = 3600
 LARGEST_LOCUSTFILE = 10 * 2**20
 
 
+def check_load(scenario: Scenario, *, pods: int) -> None:
+    """What `make_plan` would refuse whatever the URL, so that it is refused before there is a cluster."""
+    _bind(scenario)
+    _processes(scenario, _clients(scenario, pods))
+    _locustfile_source(scenario)
+
+
 def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> Plan:
     target = resolve(url)
-    bind = host_and_port(scenario.load_bind) if scenario.load_bind else ("127.0.0.1", 0)
+    bind = _bind(scenario)
     if is_loopback(target) and bind[0] != "localhost" and not bind[0].startswith("127."):
         raise BadInput(f"remote workers cannot reach {target.authority}, which is on this machine's loopback")
     pods = max(pods, 1)
-    clients = 0 if scenario.rate else pods * (scenario.in_flight or CLIENTS_PER_POD)
+    clients = _clients(scenario, pods)
     processes = _processes(scenario, clients)
     if scenario.in_flight:
         at_once = min(pods, os.cpu_count() or 1)  # cold JVMs that share a core fail their probes under a faster ramp
@@ -67,6 +74,14 @@ def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> P
         remote_workers=scenario.remote_workers,
         bind=bind,
     )
+
+
+def _bind(scenario: Scenario) -> tuple[str, int]:
+    return host_and_port(scenario.load_bind) if scenario.load_bind else ("127.0.0.1", 0)
+
+
+def _clients(scenario: Scenario, pods: int) -> int:
+    return 0 if scenario.rate else pods * (scenario.in_flight or CLIENTS_PER_POD)
 
 
 def _processes(scenario: Scenario, clients: int) -> int:

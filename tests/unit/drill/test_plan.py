@@ -39,6 +39,20 @@ def test_one_pod_a_node_is_doomed_unless_told_otherwise(tmp_path, options, doome
     assert plan_of(tmp_path, deployment(replicas=3), **options).doomed_pods == doomed
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"in_flight": 10_000}, "30,000 clients are more than the 25,000"),
+        ({"locustfile": "/nonexistent/locustfile.py"}, "is not a file"),
+        ({"remote_workers": 1, "load_bind": ":5557"}, "is not ADDRESS:PORT"),
+    ],
+)
+def test_a_load_that_cannot_be_sent_is_refused_before_there_is_a_cluster(tmp_path, options, message):
+    with pytest.raises(BadInput, match=message):
+        plan_of(tmp_path, deployment(replicas=3), **options)
+    plan_of(tmp_path, deployment(replicas=3), **options, no_load=True)
+
+
 def test_only_the_workloads_image_is_swapped(tmp_path):
     web = deployment(pod={"initContainers": [container("migrate")]})
     plan = plan_of(tmp_path, web, deployment("db", container(image="db:16")), workload="web", image="shop/app:2")

@@ -119,8 +119,8 @@ def rejects_as_it_pauses(case: Case, life: Life, lost: list[Attempt]) -> Diagnos
             "rejects-while-draining",
             f"{life.name} answered 400 to {counted(len(claims), 'request')} on a kept-alive connection, just after "
             "its stop signal. Tomcat does that to a request that it is reading at the instant when it pauses.",
-            "It is a race, which few drills hit. Move clients off first, with `Connection: close` on each answer "
-            "during preStop; or accept it with --allow-lost 1.",
+            "Move clients off first, with `Connection: close` on each answer during preStop. Few drills hit Tomcat's "
+            "race, and --allow-lost 1 accepts it.",
             claims=claims,
             evidence=story(life, life.main),
             setting="workload",
