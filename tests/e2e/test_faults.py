@@ -10,9 +10,9 @@ MENDED = sorted(path.parents[1].name for path in WORKLOADS.glob("faults/*/fixed/
 JVMS = [pytest.param(stack, marks=pytest.mark.alone) for stack in ("java", "spring")]
 
 
-def run(spot, folder):
+def run(spot, folder, **options):
     (scenario,) = read_scenarios(WORKLOADS / folder / "spot-chaos.toml")
-    return spot.run(scenario)
+    return spot.run(scenario.changed(options))
 
 
 @pytest.mark.parametrize("kind", FAULTS)
@@ -29,7 +29,9 @@ def test_the_suggested_fix_passes(spot, kind):
 
 @pytest.mark.parametrize("stack", ["python", "node", *JVMS])
 def test_a_healthy_service_gets_no_error(spot, stack):
-    result = run(spot, f"healthy/{stack}")
+    tomcats_race = stack == "spring"  # docs/repeatability.md
+    result = run(spot, f"healthy/{stack}", allow_lost=int(tomcats_race))
     result.assert_drained()
+    assert {loss.error for loss in result.report.losses} <= {"status 400"}
     assert [finding.kind for finding in result.findings if finding.severity == "error"] == []
     assert result.pods[0].in_flight_at_signal > 0
