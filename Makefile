@@ -38,6 +38,7 @@ cluster-tests: images installs $(TOOLS)/programs-installed
 slow-tests: images installs $(TOOLS)/programs-installed
 	$(RUN) scripts/cluster-tests slow $(PYTEST_FLAGS)
 
+coverage: export PYTHONPATH := $(CURDIR)/tests/coverage_plugin
 coverage: $(VENV)/dev-installed
 	coverage erase
 	$(MAKE) unit cluster-tests slow-tests PYTEST_FLAGS="--cov --cov-append --cov-report="

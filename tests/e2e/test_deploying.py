@@ -105,10 +105,11 @@ def test_a_rebuilt_image_replaces_the_one_on_the_nodes(spot, tmp_path):
 @pytest.mark.alone
 def test_the_helm_example_keeps_its_database_off_the_doomed_node(tmp_path):
     shutil.copytree(ROOT / "examples/spring-postgres/chart", tmp_path / "chart")
-    run = cli("run", "chart", "--path", "/orders", "--gc-log", cwd=tmp_path)
+    run = cli("run", "chart", "--path", "/orders", "--gc-log", "--allow-lost", 1, cwd=tmp_path)
 
     out = tmp_path / "spot-chaos-out"
     assert run.returncode == 0, run.stdout + run.stderr
+    assert {loss["error"] for loss in report(out)["losses"]} <= {"status 400"}  # Tomcat's race: docs/repeatability.md
     assert [eviction["pod"] for eviction in events(out, "eviction")] == [pod["name"] for pod in report(out)["pods"]]
     assert any(" Pause " in log["text"] for log in events(out, "log"))
 
