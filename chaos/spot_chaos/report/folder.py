@@ -23,6 +23,7 @@ def claimed(folder: Path) -> Iterator[Path]:
             descriptor = os.open(folder, os.O_RDONLY)
             held.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a program being started may hold a copy
             tempfile.TemporaryFile(dir=folder).close()
             _clear(folder, [HISTORY, *REPORTS])
         except BlockingIOError:
