@@ -39,6 +39,8 @@ class Plan:
         check_runnable(manifests, target, scenario)
         plan = cls(identity, scenario, manifests, target)
         plan.check_expectations(scenario)
+        if not scenario.no_load:
+            check_load(scenario, pods=plan.workload.replicas)
         if plan.doomed_pods > plan.workload.replicas:
             raise BadInput(f"doomed_pods is {plan.doomed_pods}, but {target.workload} has {plan.workload.replicas}")
         return plan
@@ -46,8 +48,6 @@ class Plan:
     def check_expectations(self, scenario: Scenario) -> None:
         """A test may still change these after the deployment."""
         check_waivers(scenario)
-        if not scenario.no_load:
-            check_load(scenario, pods=self.workload.replicas)
         names = [container.name for container in self.workload.containers]
         named = {pattern.container for pattern in (*scenario.marker, *scenario.failure_line) if pattern.container}
         if unknown := named - set(names):
