@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from spot_chaos import BadInput
+from spot_chaos.cluster.images import copy_images, local_images
 from support.drills import HEALTHY, QUICK, ROOT, cli, events, kinds, objects, report, sh, through_shell, write
 
 
@@ -76,6 +77,21 @@ def test_kube_proxy_has_a_share_of_the_cpu_on_every_node(spot_cluster):
     assert {pod["status"]["qosClass"] for pod in pods} == {"Burstable"}
 
 
+def test_kube_proxy_is_prompt_only_where_the_load_enters_and_works_as_in_a_large_cluster(spot, spot_cluster):
+    app = spot.deploy(HEALTHY)
+    (doomed,) = [node for node in spot_cluster.spot if node.name in app.doomed_nodes]
+
+    def sync_period(node):
+        (config,) = json.loads(node.run("curl --noproxy '*' -sf 127.0.0.1:10249/configz")).values()
+        return config["MinSyncPeriod"]
+
+    assert {sync_period(node) for node in spot_cluster.on_demand} == {"1ms"}
+    assert sync_period(doomed) == "1s"
+    # In a large cluster, kube-proxy leaves out the comments that name each endpoint.
+    rules = doomed.wait_for("iptables-save | grep -e '-A KUBE-SEP-.*:8080'", "the pods' rules", "iptables-save")
+    assert not [rule for rule in rules.splitlines() if rule.endswith(":8080") and "--comment" in rule]
+
+
 def test_a_stateful_service_that_crashes_until_its_database_is_up(spot, tmp_path):
     needs_its_database = through_shell("bash -c '</dev/tcp/db/80' || exit 1")
     needs_its_database["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]
@@ -100,6 +116,14 @@ def test_a_rebuilt_image_replaces_the_one_on_the_nodes(spot, tmp_path):
         container = through_shell('echo "build $BUILD"') | {"image": "spot-chaos/rebuilt"}
         result = spot.reclaim(spot.deploy(write(tmp_path, objects(container=container, prestop=0))), eviction_delay=0)
         assert {log["text"] for log in events(result.folder, "log") if "build" in log["text"]} == {f"build {build}"}
+
+
+def test_an_image_that_the_nodes_have_is_not_copied_again(spot, spot_cluster, tmp_path):
+    names = spot.deploy(HEALTHY).pods.values()
+    nodes = [node for node in [*spot_cluster.on_demand, *spot_cluster.spot] if node.name in names]
+    imported = []
+    copy_images(local_images(["spot-chaos/faulty:dev"]), nodes, imported.append, folder=tmp_path / "x", mounted=False)
+    assert (len(nodes), imported) == (2, [])
 
 
 @pytest.mark.alone

@@ -16,16 +16,19 @@ _COPY_S = 900
 _CHUNK = 1 << 20
 _IMPORT = 'ctr -n k8s.io images import --local "$1"'
 
-# Docker's image id is the digest of the config or, with its containerd store, of the manifest or index.
+# Docker's image id is the digest of the config, which containerd lists as a second name, or else, with Docker's
+# containerd store, of the manifest or index.
 _SURVEY = """
 images=$(ctr -n k8s.io images list)
+declare -A digests
+while read -r name _ digest _; do digests[$name]=$digest; done <<<"$images"
 while (($#)); do
-  digest=$(awk -v name="$1" '$1 == name {print $3}' <<<"$images")
-  if [[ -z $digest ]]; then echo "new $1"
-  elif [[ $digest != "$2" ]] && ! ctr -n k8s.io content get "$digest" | grep -q "$2"; then echo "stale $1"; fi
+  digest=${digests[$1]}
+  if [[ -z $digest ]]; then echo "new $1"; lacking=1
+  elif [[ $digest != "$2" && $digest != "${digests[$2]}" ]]; then echo "stale $1"; lacking=1; fi
   shift 2
 done
-ctr -n k8s.io content list --quiet | sed 's/^/blob /'
+((!lacking)) || ctr -n k8s.io content list --quiet | sed 's/^/blob /'
 """
 
 
@@ -55,6 +58,7 @@ def copy_images(
 ) -> dict[str, list[str]]:
     """Returns what is new on each node, by name and by id, as containerd lists both.
 
+    The first node is read as soon as containerd answers, and the others when it has loaded their own images.
     `folder` is the caller's own, for the archive. With `mounted`, the nodes see its parent at IMAGES_MOUNT.
     """
     ids = {full_name(image): identity for image, identity in images.items()}
@@ -62,7 +66,8 @@ def copy_images(
 
     def survey(node: KindNode) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {"new": set(), "stale": set(), "blob": set()}
-        for line in node.run(_SURVEY, *wanted).splitlines():
+        started = "ctr version" if node is nodes[0] else "systemctl is-active containerd"
+        for line in node.wait_for(started, "containerd", _SURVEY, *wanted).splitlines():
             kind, name = line.split()
             found[kind].add(name)
         return found

@@ -53,15 +53,15 @@ _COREDNS_PATCH = {
     }
 }
 
-# Collecting garbage is a good part of the API server's start.
-_API_SERVER_PATCH = {"spec": {"containers": [{"name": "kube-apiserver", "env": [{"name": "GOGC", "value": "400"}]}]}}
-
-# With no CPU request, kube-proxy waits for seconds behind a JVM that starts on its node, and routing moves late.
-KUBE_PROXY_PATCH = {
-    "spec": {
-        "updateStrategy": {"rollingUpdate": {"maxUnavailable": "100%"}},
-        "template": {"spec": {"containers": [{"name": "kube-proxy", "resources": {"requests": {"cpu": "100m"}}}]}},
-    }
+# Kubernetes' programs are mostly idle here. Collecting garbage and waking spare threads are much of what they cost.
+_FEW_COLLECTIONS = [{"name": "GOGC", "value": "400"}]
+THRIFTY_GO = [*_FEW_COLLECTIONS, {"name": "GOMAXPROCS", "value": "1"}]
+_SYSTEMD_DROP_IN = "/etc/systemd/system.conf.d/spot-chaos.conf"
+_CONTROL_PLANE_ENVIRONMENTS = {
+    "kube-apiserver": _FEW_COLLECTIONS,
+    "etcd": THRIFTY_GO,
+    "kube-controller-manager": THRIFTY_GO,
+    "kube-scheduler": THRIFTY_GO,
 }
 
 # A lone etcd member waits for up to one election timeout before it elects itself.
@@ -81,14 +81,13 @@ _KUBEADM_PATCHES = [
         # kubelet-finalize only restarts the kubelet so that it can renew its certificate within a year.
         "skipPhases": ["preflight", "kubelet-finalize"],
     },
-    # The drill adds a routing lag of its own, which is the same every time.
-    {"kind": "KubeProxyConfiguration", "iptables": {"minSyncPeriod": "1ms"}},
 ]
 
 
 def settings_digest() -> str:
     """Changes when a kept cluster would have been made differently."""
-    return hashlib.sha256(Path(__file__).read_bytes() + DROP_IN_TEXT.encode()).hexdigest()
+    sources = Path(__file__).read_bytes() + Path(__file__).with_name("kube_proxy.py").read_bytes()
+    return hashlib.sha256(sources + DROP_IN_TEXT.encode()).hexdigest()
 
 
 def write_kind_config(folder: Path, shape: Shape, *, loopback_ports: bool) -> Path:
@@ -96,8 +95,13 @@ def write_kind_config(folder: Path, shape: Shape, *, loopback_ports: bool) -> Pa
     (folder / IMAGES_FOLDER).mkdir()
     (folder / "patches").mkdir()
     (folder / "patches/corednsdeployment.json").write_text(json.dumps(_COREDNS_PATCH))
-    (folder / "patches/kube-apiserver.json").write_text(json.dumps(_API_SERVER_PATCH))
+    for name, env in _CONTROL_PLANE_ENVIRONMENTS.items():
+        patch = {"spec": {"containers": [{"name": name, "env": env}]}}
+        (folder / f"patches/{name}.json").write_text(json.dumps(patch))
+    assignments = " ".join("{name}={value}".format_map(variable) for variable in THRIFTY_GO)
+    (folder / "systemd.conf").write_text(f"[Manager]\nDefaultEnvironment={assignments}\n")
     mounts = [
+        {"hostPath": str(folder / "systemd.conf"), "containerPath": _SYSTEMD_DROP_IN, "readOnly": True},
         {"hostPath": str(folder / "kubelet.conf"), "containerPath": KUBELET_DROP_IN, "readOnly": True},
         {"hostPath": str(folder / "patches"), "containerPath": _PATCHES, "readOnly": True},
         {"hostPath": str(folder / IMAGES_FOLDER), "containerPath": IMAGES_MOUNT, "readOnly": True},

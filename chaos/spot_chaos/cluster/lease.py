@@ -14,7 +14,7 @@ from spot_chaos.cluster.api import Api, Json, is_ready
 from spot_chaos.cluster.images import copy_images, local_images
 from spot_chaos.cluster.kind_config import IMAGES_FOLDER
 from spot_chaos.cluster.labels import SPOT_TAINT
-from spot_chaos.cluster.locks import lock, try_lock
+from spot_chaos.cluster.locks import in_turn, try_lock
 from spot_chaos.cluster.node import KindNode
 from spot_chaos.cluster.route import Route
 from spot_chaos.cluster.taints import add_taint
@@ -80,7 +80,7 @@ class KindLease:
             recorder.waiter.check()
             return self._try_to_take(plan)
 
-        with lock(cluster.folder / "queue.lock", seconds=_TURN_S, what="the drills ahead to start"):
+        with in_turn(cluster.folder / "queue", seconds=_TURN_S, what="the drills ahead to start"):
             poll(my_turn, seconds=_TURN_S, what="other drills to free their nodes")
         self.undo = Undo(lambda: cluster.api, self._journal(self.survivor))
 
@@ -125,12 +125,8 @@ class KindLease:
         return [self.survivor, *self.doomed]
 
     def equip(self, plan: Plan, metadata: MetadataServer) -> Site:
-        def boot(node: KindNode) -> None:
-            node.revive()
-            node.wait_for("ctr version" if node is self.survivor else "systemctl is-active containerd", "containerd")
-
         images: dict[str, str] = {}
-        together(lambda: images.update(local_images(plan.images)), lambda: for_each(self._nodes, boot))
+        together(lambda: images.update(local_images(plan.images)), lambda: for_each(self._nodes, KindNode.revive))
         listen_at, found_at = self._cluster.route.host_addresses(self.survivor)
         described: dict[KindNode, Json] = {}
 

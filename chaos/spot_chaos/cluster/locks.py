@@ -2,6 +2,10 @@
 
 import fcntl
 import io
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -29,3 +33,16 @@ def try_lock(path: Path, *, shared: bool = False) -> IO[bytes] | None:
 
 def lock(path: Path, *, seconds: float, what: str, shared: bool = False) -> IO[bytes]:
     return poll(lambda: try_lock(path, shared=shared), seconds=seconds, what=what)
+
+
+@contextmanager
+def in_turn(queue: Path, *, seconds: float, what: str) -> Iterator[None]:
+    """A lock that goes to its waiters in the order in which they came. Each holds a ticket in the folder `queue`."""
+    queue.mkdir(exist_ok=True)
+    ticket = queue / f"{time.time_ns()}-{secrets.token_hex(4)}.ticket"
+    with lock(ticket, seconds=seconds, what=what):
+        for earlier in sorted((each for each in queue.glob("*.ticket") if each < ticket), reverse=True):
+            lock(earlier, seconds=seconds, what=what).close()
+            earlier.unlink(missing_ok=True)
+        with lock(queue / "head.lock", seconds=seconds, what=what):  # two that come at once may miss each other
+            yield

@@ -14,7 +14,9 @@ until eval "$2" >/dev/null 2>&1; do
   ((SECONDS < $1)) || { echo "no answer within $1 s" >&2; exit 1; }
   sleep 0.1
 done
-eval "$3"
+next=$3
+shift 3
+eval "$next"
 """
 _BOOT_S = 180
 
@@ -40,15 +42,16 @@ class KindNode:
     def command(self, script: str, *arguments: str) -> list[str]:
         return ["docker", "exec", "--interactive", self.id, "bash", "-ec", script, "bash", *arguments]
 
-    def run(self, script: str, *arguments: str, timeout: float = 60) -> str:
+    def run(self, script: str, *arguments: str, stdin: bytes = b"", timeout: float = 60) -> str:
         try:
-            return run(*self.command(script, *arguments), timeout=timeout)
+            return run(*self.command(script, *arguments), stdin=stdin, timeout=timeout)
         except CommandFailed as error:
             raise Inconclusive(f"node {self.name} failed: {error.stderr.strip() or error}") from None
 
-    def wait_for(self, check: str, what: str, *, then: str = "") -> None:
+    def wait_for(self, check: str, what: str, then: str = "", *arguments: str) -> str:
+        """Returns the output of `then`, a script that shares the wait's `docker exec` because each one costs."""
         try:
-            self.run(_AWAIT, str(_BOOT_S), check, then, timeout=_BOOT_S + 30)
+            return self.run(_AWAIT, str(_BOOT_S), check, then, *arguments, timeout=_BOOT_S + 30)
         except Inconclusive as error:
             raise Inconclusive(f"waited for {what} on {self.name}: {error}") from None
 

@@ -97,10 +97,11 @@ class OwnedCluster:
         def finish() -> Api:
             with creating:
                 creation.wait_for(Step.CONTROL_PLANE)
-                patched = background(lambda: kube_proxy.request_cpu(self.on_demand[0]))
+                patched = background(lambda: kube_proxy.tune(self.on_demand, self.spot))
                 creation.wait()
                 patched.result()
                 api = _connect(entry, seconds=120)
+                kube_proxy.add_ballast(api)
                 kube_proxy.wait_for_older_pods_to_go(api)
                 entry.mark_created()
             return api

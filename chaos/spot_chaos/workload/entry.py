@@ -45,11 +45,21 @@ def entry_objects(plan: Plan, node_port: int | None) -> list[Json]:
     ]
 
 
+def addresses_in_use(routes: Routes) -> set[str]:
+    """kube-proxy routes to the ready endpoints or, failing any, to those that still serve while they terminate."""
+
+    def having(*conditions: str) -> set[str]:
+        return {each["addresses"][0] for each in routes.endpoints if all(map(each["conditions"].get, conditions))}
+
+    return having("ready") or having("serving", "terminating")
+
+
 class LaggingRoutes:
     def __init__(self, api: Api, plan: Plan, recorder: Recorder, endpoints: EndpointWatch, pods: PodWatch) -> None:
         self._api, self._recorder, self._pods = api, recorder, pods
         self._slice = f"/apis/discovery.k8s.io/v1/namespaces/{plan.namespace}/endpointslices/{plan.id}-entry"
         self._changes: deque[tuple[float, Routes]] = deque()
+        self._copied = Routes([], [], [])
         self._routed: list[str] = []
         self._left_at: dict[str, float] = {}
         self.lag_s = 0.0
@@ -63,10 +73,16 @@ class LaggingRoutes:
             leaving = set(self._routed) - set(routes.ready)
             if self.lag_s:
                 waiter.sleep_until(self._stop_begun(leaving, changed_at) + self.lag_s)
-            self._api.merge(self._slice, {"endpoints": routes.endpoints, "ports": routes.ports})
+            self._copy(routes)
             self._left_at |= dict.fromkeys(leaving, time.time())
             self._routed = routes.ready
             self._recorder.drill.emit(Endpoints(ready=routes.ready, routed=True))
+
+    def _copy(self, routes: Routes) -> None:
+        """Only where it moves traffic: every node's kube-proxy rewrites its rules at each change."""
+        if (addresses_in_use(routes), routes.ports) != (addresses_in_use(self._copied), self._copied.ports):
+            self._api.merge(self._slice, {"endpoints": routes.endpoints, "ports": routes.ports})
+            self._copied = routes
 
     def _stop_begun(self, leaving: set[str], changed_at: float) -> float:
         deleted = leaving - {pod.key for pod in self._pods.living()}

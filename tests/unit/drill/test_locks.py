@@ -4,8 +4,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from spot_chaos.cluster.locks import try_lock
+from spot_chaos.cluster.locks import in_turn, try_lock
+from spot_chaos.errors import Inconclusive
 from spot_chaos.report.folder import claimed
+from spot_chaos.threads import background
+from spot_chaos.waiting import poll
 
 
 def lock_file(folder):
@@ -29,3 +32,36 @@ def test_a_lock_is_freed_even_while_a_program_is_between_fork_and_exec(tmp_path,
 def test_a_refused_lock_leaves_the_holders_alone(tmp_path):
     with lock_file(tmp_path):
         assert [lock_file(tmp_path), lock_file(tmp_path)] == [None, None]
+
+
+def turn(queue, seconds=60):
+    return in_turn(queue, seconds=seconds, what="the others")
+
+
+def test_waiters_get_their_turns_in_the_order_in_which_they_came(tmp_path):
+    served, waiters = [], []
+
+    def wait(number):
+        with turn(tmp_path):
+            served.append(number)
+
+    def tickets_held():
+        return len(list(tmp_path.glob("*.ticket"))) == len(waiters) + 1
+
+    with turn(tmp_path):
+        for number in range(8):
+            waiters.append(background(lambda number=number: wait(number)))
+            poll(tickets_held, seconds=60, what="the waiter to queue")
+        assert served == []
+    for waiter in waiters:
+        waiter.result()
+    assert served == list(range(8))
+
+
+def test_a_waiter_that_gave_up_neither_lets_the_next_one_past_nor_blocks_it(tmp_path):
+    with turn(tmp_path):
+        for _ in range(2):
+            with pytest.raises(Inconclusive, match="the others"), turn(tmp_path, seconds=0):
+                pass
+    with turn(tmp_path, seconds=0):
+        assert len(list(tmp_path.glob("*.ticket"))) == 1
