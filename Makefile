@@ -48,6 +48,7 @@ soak: slow-tests
 	$(RUN) python bench/soak.py --out $(OUT)/soak
 
 bench: images
+	python -m compileall -q chaos # as pip does for users
 	python bench/startup.py
 	python bench/load.py
 	python bench/measure.py
