@@ -59,8 +59,7 @@ class LaggingRoutes:
         self._api, self._recorder, self._pods = api, recorder, pods
         self._slice = f"/apis/discovery.k8s.io/v1/namespaces/{plan.namespace}/endpointslices/{plan.id}-entry"
         self._changes: deque[tuple[float, Routes]] = deque()
-        self._copied = Routes([], [], [])
-        self._routed: list[str] = []
+        self._routed = Routes([], [], [])
         self._left_at: dict[str, float] = {}
         self.lag_s = 0.0
         endpoints.subscribe(lambda routes: self._changes.append((time.time(), routes)))
@@ -70,19 +69,18 @@ class LaggingRoutes:
         waiter = self._recorder.waiter
         while waiter.within(24 * 3600, lambda: self._changes):
             changed_at, routes = self._changes.popleft()
-            leaving = set(self._routed) - set(routes.ready)
+            leaving = set(self._routed.ready) - set(routes.ready)
             if self.lag_s:
                 waiter.sleep_until(self._stop_begun(leaving, changed_at) + self.lag_s)
             self._copy(routes)
             self._left_at |= dict.fromkeys(leaving, time.time())
-            self._routed = routes.ready
+            self._routed = routes
             self._recorder.drill.emit(Endpoints(ready=routes.ready, routed=True))
 
     def _copy(self, routes: Routes) -> None:
         """Only where it moves traffic: every node's kube-proxy rewrites its rules at each change."""
-        if (addresses_in_use(routes), routes.ports) != (addresses_in_use(self._copied), self._copied.ports):
+        if (addresses_in_use(routes), routes.ports) != (addresses_in_use(self._routed), self._routed.ports):
             self._api.merge(self._slice, {"endpoints": routes.endpoints, "ports": routes.ports})
-            self._copied = routes
 
     def _stop_begun(self, leaving: set[str], changed_at: float) -> float:
         deleted = leaving - {pod.key for pod in self._pods.living()}
@@ -92,7 +90,7 @@ class LaggingRoutes:
 
     def wait_away_from(self, pods: set[str], deadline: float) -> bool:
         waiter = self._recorder.waiter
-        if not waiter.within(deadline - time.time(), lambda: pods.isdisjoint(self._routed)):
+        if not waiter.within(deadline - time.time(), lambda: pods.isdisjoint(self._routed.ready)):
             return False
         left_at = max((self._left_at.get(pod, 0.0) for pod in pods), default=0.0)
         waiter.sleep_until(min(left_at + _KUBE_PROXY_S, deadline))
