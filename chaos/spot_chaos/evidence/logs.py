@@ -16,8 +16,8 @@ from spot_chaos.shell import streaming
 LONGEST_LINE = 1 << 18  # a longer one is recorded in parts
 _BATCH = 2000
 
-# tar's status is 1 where a log grew while it was read.
-_ARCHIVE = 'tar -c --sort=name --hard-dereference -C "$1" . || (($? == 1)); rm -rf "$1"'
+# tar's status is 1 where a log grew while it was read, and rm's where a new pod's log was pinned meanwhile.
+_ARCHIVE = 'tar -c --sort=name --hard-dereference -C "$1" . || (($? == 1)); rm -rf "$1" || true'
 
 
 def parse_log(records: Iterable[bytes]) -> Iterator[tuple[float, str]]:

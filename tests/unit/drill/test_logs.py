@@ -1,10 +1,14 @@
 import io
 import math
+import os
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spot_chaos.events import End
+from spot_chaos.evidence import logs
 from spot_chaos.evidence.logs import LONGEST_LINE, parse_log
 
 T0 = 1_704_067_200  # 2024-01-01T00:00:00Z
@@ -103,3 +107,20 @@ def test_any_bytes_give_text_and_never_an_error(records):
     lines = list(parse_log(records))
     assert len(lines) <= len(records)
     assert all(math.isfinite(t) and text.encode().decode() == text for t, text in lines)
+
+
+def test_a_log_that_is_pinned_while_the_others_are_cleared_away_spoils_nothing(
+    tmp_path, recorder, recorded, monkeypatch
+):
+    pins = tmp_path / "pins"
+    pins.mkdir()
+    (pins / "uid_main_0.log_000000001").write_bytes(record(1, b"shutdown finished"))
+    monkeypatch.setattr(logs, "PINS", str(pins))
+    monkeypatch.setenv("PATH", os.defpath)
+    overtaken_rm = 'rm() { command rm "$2"/*; touch "$2/new_main_0.log_000000002"; rmdir "$2"; }'
+    node = SimpleNamespace(command=lambda script, *words: ["bash", "-ec", f"{overtaken_rm}; {script}", "bash", *words])
+
+    logs.record_logs(node, recorder, {"uid": "pod"}, dead=False, clock_offset=0)
+
+    line, end = recorded()
+    assert (line.text, type(end)) == ("shutdown finished", End)
