@@ -1,5 +1,7 @@
 """The `spot-chaos` command. Each subcommand has a module in `commands`, which imports its machinery only when run."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -49,3 +51,4 @@ def main() -> None:
 
     Exit codes: 0 pass, 1 fail, 2 bad input or a missing prerequisite, 3 inconclusive.
     """
+    atexit.register(gc.freeze)  # or Python spends its last 0.1 s collecting garbage

@@ -15,7 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from spot_chaos.errors import Inconclusive, SpotChaosError
-from spot_chaos.events import FORMAT_VERSION, Closed, Deployed, End, Event, Header, Log, PodWarning, Trouble
+from spot_chaos.events import FORMAT_VERSION, Closed, Connection, Deployed, End, Event, Header, Log, PodWarning, Trouble
 from spot_chaos.redaction import Redactor
 from spot_chaos.scenario import Scenario
 from spot_chaos.threads import background
@@ -106,7 +106,8 @@ class Recorder:
         if self._listener:
             for event in events:
                 self._listener(event)
-        self.waiter.notify()
+        if not all(isinstance(event, Connection) for event in events):  # those are many, and no thread waits for one
+            self.waiter.notify()
 
     def append(self, lines: bytes) -> None:
         """Add whole lines that are already encoded."""

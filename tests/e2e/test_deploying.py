@@ -77,6 +77,20 @@ def test_kube_proxy_has_a_share_of_the_cpu_on_every_node(spot_cluster):
     assert {pod["status"]["qosClass"] for pod in pods} == {"Burstable"}
 
 
+def test_no_node_is_favoured_once_the_cluster_has_started(spot_cluster):
+    assert spot_cluster.kubeconfig.exists()
+    nodes = [node.id for node in [*spot_cluster.on_demand, *spot_cluster.spot]]
+    assert len(set(sh("docker", "inspect", "--format", "{{.HostConfig.CpuShares}}", *nodes).split())) == 1
+
+
+def test_the_labs_anchor_has_a_devices_cgroup_of_its_own_where_it_runs(spot_cluster):
+    """Without one, systemd removes the slice's from under the kubelet, and one start in ten stalls."""
+    script = """systemctl is-active --quiet cgroup-anchor || exit 0
+        grep :devices: /proc/$(systemctl show --property MainPID --value cgroup-anchor)/cgroup"""
+    cgroups = spot_cluster.on_demand[0].run(script).split()
+    assert [each for each in cgroups if not each.endswith("-burstable.slice/cgroup-anchor.service")] == []
+
+
 def test_kube_proxy_is_prompt_only_where_the_load_enters_and_works_as_in_a_large_cluster(spot, spot_cluster):
     app = spot.deploy(HEALTHY)
     (doomed,) = [node for node in spot_cluster.spot if node.name in app.doomed_nodes]

@@ -67,10 +67,18 @@ _CONTROL_PLANE_ENVIRONMENTS = {
 # A lone etcd member waits for up to one election timeout before it elects itself.
 _ETCD_FLAGS = {"unsafe-no-fsync": "true", "election-timeout": "250", "heartbeat-interval": "50"}
 
+# Nobody shares this API server, so it needs neither queues nor limits.
+_API_SERVER_FLAGS = {
+    "enable-priority-and-fairness": "false",
+    "max-requests-inflight": "0",
+    "max-mutating-requests-inflight": "0",
+}
+
 _KUBEADM_PATCHES = [
     {
         "kind": "ClusterConfiguration",
         "etcd": {"local": {"extraArgs": _ETCD_FLAGS}},
+        "apiServer": {"extraArgs": _API_SERVER_FLAGS},
         "controllerManager": {"extraArgs": {"leader-elect": "false", "kube-api-qps": "1000", "kube-api-burst": "2000"}},
         "scheduler": {"extraArgs": {"leader-elect": "false"}},
     },
@@ -79,7 +87,7 @@ _KUBEADM_PATCHES = [
         "nodeRegistration": {"taints": []},
         "patches": {"directory": _PATCHES},
         # kubelet-finalize only restarts the kubelet so that it can renew its certificate within a year.
-        "skipPhases": ["preflight", "kubelet-finalize"],
+        "skipPhases": ["preflight", "kubelet-finalize", "addon/kube-proxy"],
     },
 ]
 

@@ -1,16 +1,16 @@
-"""Tuning kube-proxy in a new cluster: kubeadm takes no patch for it, and gives every node the same settings."""
+"""Installing kube-proxy in kubeadm's place, which takes no patch for it and gives every node the same settings."""
 
 import json
 from collections.abc import Sequence
 
 import yaml
 
-from spot_chaos.cluster.api import Api, Json
+from spot_chaos.cluster.api import Api
 from spot_chaos.cluster.kind_config import THRIFTY_GO
 from spot_chaos.cluster.node import KindNode
-from spot_chaos.waiting import poll
 
-_KUBECTL = "kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system"
+_STOCK_MANIFEST = "kubeadm init phase addon kube-proxy --config /kind/kubeadm.conf --print-manifest"
+_CREATE = "kubectl --kubeconfig /etc/kubernetes/admin.conf create --validate=false -f -"
 _SHARED_CONFIG = "config.conf"
 _BALLAST = "spot-chaos-ballast"
 _DOCUMENTATION_RANGE = "198.51.100"
@@ -23,26 +23,20 @@ _REQUESTS = {"cpu": "100m"}
 _ENTRY_SYNC_PERIOD = "1ms"
 
 
-def tune(on_demand: Sequence[KindNode], spot: Sequence[KindNode]) -> None:
+def install(on_demand: Sequence[KindNode], spot: Sequence[KindNode]) -> None:
     """From inside the control plane, because kind hands out a kubeconfig only after the workers have joined."""
     control_plane = on_demand[0]
-    found = json.loads(control_plane.run(f"{_KUBECTL} get configmap/kube-proxy daemonset/kube-proxy -o json"))
-    configs, daemons = found["items"]
-    stock = configs["data"][_SHARED_CONFIG]
+    objects = {each["kind"]: each for each in yaml.safe_load_all(control_plane.run(_STOCK_MANIFEST))}
+    configs = objects["ConfigMap"]["data"]
+    stock = configs[_SHARED_CONFIG]
     prompt = yaml.safe_load(stock)
     prompt["iptables"]["minSyncPeriod"] = _ENTRY_SYNC_PERIOD
-    configs["data"] |= {node.name: json.dumps(prompt) for node in on_demand} | {node.name: stock for node in spot}
-    _tune_pods(daemons)
-    control_plane.run(f"{_KUBECTL} replace --validate=false -f -", stdin=json.dumps(found).encode())
-
-
-def _tune_pods(daemons: Json) -> None:
-    del daemons["metadata"]["resourceVersion"]  # its status changes meanwhile
-    daemons["spec"]["updateStrategy"] = {"rollingUpdate": {"maxUnavailable": "100%"}}
-    [container] = daemons["spec"]["template"]["spec"]["containers"]
+    configs |= {node.name: json.dumps(prompt) for node in on_demand} | {node.name: stock for node in spot}
+    [container] = objects["DaemonSet"]["spec"]["template"]["spec"]["containers"]
     container["resources"] = {"requests": _REQUESTS}
     container["env"] += THRIFTY_GO
     container["command"] = [word.replace(_SHARED_CONFIG, "$(NODE_NAME)") for word in container["command"]]
+    control_plane.run(_CREATE, stdin="".join(map(json.dumps, objects.values())).encode())
 
 
 def add_ballast(api: Api) -> None:
@@ -60,14 +54,3 @@ def add_ballast(api: Api) -> None:
             "endpoints": endpoints,
         },
     )
-
-
-def wait_for_older_pods_to_go(api: Api) -> None:
-    def gone() -> bool:
-        daemons = api.get("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy")
-        if not daemons or daemons["status"].get("observedGeneration") != daemons["metadata"]["generation"]:
-            return False
-        pods = api.items("/api/v1/namespaces/kube-system/pods", labelSelector="k8s-app=kube-proxy")
-        return all(pod["spec"]["containers"][0]["resources"] for pod in pods)
-
-    poll(gone, seconds=120, what="kube-proxy to take its new settings")

@@ -33,7 +33,7 @@ _TURN_S = 3600
 HEALTHY = " && ".join(
     f"</dev/tcp/127.0.0.1/{port} && curl --noproxy '*' -sf -m 2 127.0.0.1:{port}/healthz" for port in (10256, 10248)
 )
-_API_SERVER_LIVES = "</dev/tcp/127.0.0.1/6443 && curl --noproxy '*' -skf -m 2 https://127.0.0.1:6443/livez"
+_API_SERVER_ANSWERS = "</dev/tcp/127.0.0.1/6443 && curl --noproxy '*' -sk -m 9 https://127.0.0.1:6443/livez"
 _BUSY_PERCENT = 80
 _AILMENTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
@@ -152,9 +152,9 @@ class KindLease:
 
     def _copy(self, images: dict[str, str]) -> None:
         def await_lull(node: KindNode) -> None:
-            """Unpacking images beside a new API server would slow its start. The steps after that mostly wait."""
+            """Unpacking images beside a new API server would slow its start. From its first answer, it mostly waits."""
             if node is self._cluster.on_demand[0]:
-                node.wait_for(_API_SERVER_LIVES, "the API server")
+                node.wait_for(_API_SERVER_ANSWERS, "the API server")
 
         folder, mounted = self._cluster.folder / IMAGES_FOLDER / self.survivor.name, self._cluster.mounts_images
         self.new_images |= copy_images(images, self._nodes, await_lull, folder=folder, mounted=mounted)

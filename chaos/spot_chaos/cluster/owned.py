@@ -10,6 +10,7 @@ import msgspec
 
 from spot_chaos.cluster import kube_proxy
 from spot_chaos.cluster.api import Api
+from spot_chaos.cluster.cpu_shares import favouring
 from spot_chaos.cluster.engine import Engine
 from spot_chaos.cluster.kind import Creation, Step, pulled_node_image
 from spot_chaos.cluster.kind_config import Shape, settings_digest
@@ -94,15 +95,19 @@ class OwnedCluster:
         self._nodes = background(find_nodes)
 
     def _create(self, entry: Entry, record: Record) -> None:
+        def assist() -> None:
+            """Everything waits for the control plane, so the workers load their images with the CPU that it leaves."""
+            with favouring(self.on_demand[0], among=[*self.on_demand, *self.spot]):
+                creation.wait_for(Step.CONTROL_PLANE)
+            kube_proxy.install(self.on_demand, self.spot)
+
         def finish() -> Api:
             with creating:
-                creation.wait_for(Step.CONTROL_PLANE)
-                patched = background(lambda: kube_proxy.tune(self.on_demand, self.spot))
+                assisted = background(assist)
                 creation.wait()
-                patched.result()
+                assisted.result()
                 api = _connect(entry, seconds=120)
                 kube_proxy.add_ballast(api)
-                kube_proxy.wait_for_older_pods_to_go(api)
                 entry.mark_created()
             return api
 

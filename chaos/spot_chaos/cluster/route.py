@@ -3,6 +3,7 @@
 import os
 import time
 from dataclasses import dataclass
+from functools import cache
 
 import msgspec
 
@@ -10,6 +11,11 @@ from spot_chaos.cluster.engine import Engine
 from spot_chaos.cluster.node import KindNode
 from spot_chaos.errors import BadInput
 from spot_chaos.shell import run, streaming
+
+
+@cache
+def _gateway(node: KindNode) -> str:
+    return node.run("ip -4 route show default").split()[2]
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,7 @@ class Route:
         """Where a server on the host listens, and the address at which the nodes find it."""
         if self.in_virtual_machine:
             return "127.0.0.1", node.run("getent ahostsv4 host.docker.internal").split()[0]
-        gateway = node.run("ip -4 route show default").split()[2]
-        return gateway, gateway
+        return _gateway(node), _gateway(node)
 
     def entrances(self, node: KindNode) -> dict[int, int] | None:
         """The host's port for each published node port, or None where every node port can be reached."""

@@ -92,7 +92,8 @@ class KindWitness:
         if self._routes:
             self._routes.lag_s = routing_lag_s
         for name, stream in self._streams.items():
-            if pods := [pod for pod in self._pods.living() if pod.of_workload and pod.node == name]:
+            pods = [pod for pod in self._pods.living() if pod.of_workload and pod.node == name]
+            if pods and stream.node is not self._survivor:
                 self._runtime.record_main_processes(stream.node, pods)
 
     def wait_routed(self, away_from: set[str], deadline: float) -> bool:
