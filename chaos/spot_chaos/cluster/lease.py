@@ -1,6 +1,5 @@
 """A drill's own nodes in a kind cluster: one that survives, where the load enters, and the doomed ones."""
 
-import ipaddress
 import random
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -14,9 +13,10 @@ from spot_chaos.cluster.api import Api, Json, is_ready
 from spot_chaos.cluster.images import copy_images, local_images
 from spot_chaos.cluster.kind_config import IMAGES_FOLDER
 from spot_chaos.cluster.labels import SPOT_TAINT
-from spot_chaos.cluster.locks import in_turn, try_lock
+from spot_chaos.cluster.locks import in_turn, queued, try_lock
 from spot_chaos.cluster.node import KindNode
 from spot_chaos.cluster.route import Route
+from spot_chaos.cluster.spares import Spares, lock_file
 from spot_chaos.cluster.taints import add_taint
 from spot_chaos.cluster.undo import Undo
 from spot_chaos.errors import BadInput, Inconclusive
@@ -69,6 +69,7 @@ class KindLease:
     def __init__(self, cluster: KindCluster, plan: Plan, recorder: Recorder) -> None:
         self._cluster = cluster
         self._locks = ExitStack()
+        self._queue, self._spares = cluster.folder / "queue", Spares(cluster.folder, cluster.spot)
         self.new_images: dict[str, list[str]] = {}
         if plan.scenario.nodes > len(cluster.spot):
             raise BadInput(
@@ -80,7 +81,7 @@ class KindLease:
             recorder.waiter.check()
             return self._try_to_take(plan)
 
-        with in_turn(cluster.folder / "queue", seconds=_TURN_S, what="the drills ahead to start"):
+        with in_turn(self._queue, seconds=_TURN_S, what="the drills ahead to start"):
             poll(my_turn, seconds=_TURN_S, what="other drills to free their nodes")
         self.undo = Undo(lambda: cluster.api, self._journal(self.survivor))
 
@@ -90,10 +91,10 @@ class KindLease:
     def _try_to_take(self, plan: Plan) -> bool:
         cluster = self._cluster
         spot = random.Random(plan.scenario.seed).sample(cluster.spot, len(cluster.spot))
-        spot.sort(key=self._last_leased)  # a node that was killed a moment ago is still booting
+        spot.sort(key=self._spares.readiest_first)
         with ExitStack() as tried:
             # Survivors last, so that a spot node is never found free while the journal that names it is out of reach.
-            locks = {node: try_lock(self._lock_file(node)) for node in [*spot, *cluster.on_demand]}
+            locks = {node: try_lock(lock_file(cluster.folder, node)) for node in [*spot, *cluster.on_demand]}
             free = {node: tried.enter_context(held) for node, held in locks.items() if held}
             survivors = [node for node in cluster.on_demand if node in free]
             doomed = [node for node in spot if node in free][: plan.scenario.nodes]
@@ -108,17 +109,9 @@ class KindLease:
             taken = [*(survivors if plan.runs_alone else survivors[:1]), *doomed]
             for node in free.keys() - taken:
                 free[node].close()
-            for node in doomed:
-                self._lock_file(node).with_suffix(".leased").touch()
+            self._spares.take(doomed)
             self._locks = tried.pop_all()
         return True
-
-    def _lock_file(self, node: KindNode) -> Path:
-        return self._cluster.folder / f"{node.name}.lock"
-
-    def _last_leased(self, node: KindNode) -> float:
-        stamp = self._lock_file(node).with_suffix(".leased")
-        return stamp.stat().st_mtime if stamp.exists() else 0.0
 
     @property
     def _nodes(self) -> list[KindNode]:
@@ -191,5 +184,4 @@ class KindLease:
             with suppress(Inconclusive):
                 self.undo.run()
             with suppress(Inconclusive):
-                for node in sorted(self.doomed, key=lambda node: ipaddress.ip_address(node.address)):
-                    node.revive()
+                self._spares.give_back(self.doomed, drills_waiting=queued(self._queue))

@@ -46,3 +46,11 @@ def in_turn(queue: Path, *, seconds: float, what: str) -> Iterator[None]:
             earlier.unlink(missing_ok=True)
         with lock(queue / "head.lock", seconds=seconds, what=what):  # two that come at once may miss each other
             yield
+
+
+def queued(queue: Path) -> int:
+    """How many have their turn or wait for it."""
+    tried = [try_lock(ticket) for ticket in queue.glob("*.ticket")]
+    for abandoned in filter(None, tried):
+        abandoned.close()
+    return tried.count(None)

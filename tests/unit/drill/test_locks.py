@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from spot_chaos.cluster.locks import in_turn, try_lock
+from spot_chaos.cluster.locks import in_turn, queued, try_lock
 from spot_chaos.errors import Inconclusive
 from spot_chaos.report.folder import claimed
 from spot_chaos.threads import background
@@ -65,3 +65,11 @@ def test_a_waiter_that_gave_up_neither_lets_the_next_one_past_nor_blocks_it(tmp_
                 pass
     with turn(tmp_path, seconds=0):
         assert len(list(tmp_path.glob("*.ticket"))) == 1
+
+
+def test_only_those_that_are_still_there_count_as_queued(tmp_path):
+    with turn(tmp_path):
+        with pytest.raises(Inconclusive), turn(tmp_path, seconds=0):
+            pass
+        assert queued(tmp_path) == 1
+    assert queued(tmp_path) == 0
