@@ -7,7 +7,7 @@ from support.drills import GATEWAY, cli, events, objects, report, write
 
 pytestmark = pytest.mark.alone
 
-# A backlog of 80 takes 8 s.
+# A backlog of 80 takes 8 s. By chance, the doomed pod's share of the load can be half of that.
 SLOW = {"GATEWAY_WORKERS": 3, "GATEWAY_SHUTDOWN_DEADLINE": "60s"}
 LOAD = {"path": "/tasks", "in_flight": 80}
 
@@ -27,9 +27,9 @@ def test_a_hook_that_outlasts_the_window_dies_with_its_node(spot, tmp_path):
 
 @pytest.mark.slow
 def test_tune_takes_a_manifest_that_is_killed_at_grace_to_a_proven_one(tmp_path):
-    manifest = write(tmp_path, objects(GATEWAY, grace=3, prestop=0, **SLOW))
+    manifest = write(tmp_path, objects(GATEWAY, grace=2, prestop=0, **SLOW))
     before = manifest.read_bytes()
-    options = ["--path", "/tasks", "--in-flight", 40, "--marker", "shutdown finished", "--eviction-delay", 0]
+    options = ["--path", "/tasks", "--in-flight", 80, "--marker", "shutdown finished", "--eviction-delay", 0]
 
     assert cli("run", manifest, *options, "--out", tmp_path / "as-is").returncode == 1
     assert [(pod["outcome"], pod["exit_code"]) for pod in report(tmp_path / "as-is")["pods"]] == [
