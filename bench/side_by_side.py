@@ -31,7 +31,7 @@ def run_suite(label: str, jobs: int) -> tuple[float, list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=5)
+    parser.add_argument("--jobs", type=int, default=6)
     jobs = parser.parse_args().jobs
     with kept_cluster("--jobs", jobs):
         together = {label: run_suite(label, jobs) for label in ("on new nodes", "with the image in place")}
