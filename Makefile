@@ -27,6 +27,7 @@ lint: $(VENV)/dev-installed
 	ruff check .
 	ruff format --check .
 	mypy
+	lint-imports --no-cache
 
 unit: $(VENV)/dev-installed $(TOOLS)/programs-installed
 	pytest tests/unit $(PYTEST_FLAGS)
@@ -80,7 +81,7 @@ installs: $(VENV)/dev-installed
 	uv pip install --quiet --python $(TOOLS)/from-git git+file://$(CURDIR)
 
 $(VENV)/installed: pyproject.toml
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Install Python 3.11 or later, and name it in PYTHON.")'
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Install Python 3.15 or later, and name it in PYTHON.")'
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet 'pip>=25.1'
 	$(VENV)/bin/pip install --quiet --editable .

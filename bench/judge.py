@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from spot_chaos import events as ev
-from spot_chaos.facts import Container, Workload
-from spot_chaos.recorder import Recorder
-from spot_chaos.scenario import Scenario
+from spot_chaos.history import events as ev
+from spot_chaos.history.facts import Container, Workload
+from spot_chaos.history.recorder import Recorder
+from spot_chaos.scenario.model import Scenario
 
 T0 = 1_800_000_000.0
 FIRST_AT, DELETED_AT, SIGNAL_AT, EXIT_AT, LAST_AT = (T0 + seconds for seconds in (-20, 3, 6, 11, 80))

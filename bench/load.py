@@ -23,10 +23,10 @@ from typing import cast
 
 import psutil
 
+from spot_chaos._util.waiting import poll
+from spot_chaos.history.recorder import Recorder
 from spot_chaos.load.run import LoadRun
-from spot_chaos.recorder import Recorder
-from spot_chaos.scenario import Scenario
-from spot_chaos.waiting import poll
+from spot_chaos.scenario.model import Scenario
 
 CLIENTS = 20
 LEAST_RATIO = 0.85
@@ -62,7 +62,7 @@ class Servers:
         self.url = f"http://127.0.0.1:{address[1]}"
         self._processes = [context.Process(target=self._run, args=(n,), daemon=True) for n in range(processes)]
 
-    def __enter__(self) -> "Servers":
+    def __enter__(self) -> Servers:
         for process in self._processes:
             process.start()
         return self

@@ -3,21 +3,8 @@
 pytest imports this package in every run, so each name is loaded only when it is asked for.
 """
 
-import importlib
-from typing import TYPE_CHECKING
-
-from spot_chaos.errors import BadInput, Inconclusive, SpotChaosError
-
-if TYPE_CHECKING:
-    from spot_chaos.cloud.server import MetadataServer
-    from spot_chaos.fixtures import App, DrillResult, Spot
+from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
+lazy from spot_chaos.fixtures import App, DrillResult, Spot
+lazy from spot_chaos.metadata.server import MetadataServer
 
 __all__ = ["App", "BadInput", "DrillResult", "Inconclusive", "MetadataServer", "Spot", "SpotChaosError"]
-
-_HOMES = {"App": "fixtures", "DrillResult": "fixtures", "Spot": "fixtures", "MetadataServer": "cloud.server"}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

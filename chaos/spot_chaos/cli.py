@@ -10,17 +10,13 @@ import traceback
 import click
 
 from spot_chaos import commands
-from spot_chaos.errors import Inconclusive, SpotChaosError
-from spot_chaos.report.text import harmless
-
-
-def complain(message: str) -> None:
-    click.echo(harmless(f"spot-chaos: {message}"), err=True)
+from spot_chaos._util.errors import Inconclusive, SpotChaosError
+from spot_chaos.commands._shared import complain
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__) if module.name != "flags"]
+        return [module.name for module in pkgutil.iter_modules(commands.__path__) if module.name[0] != "_"]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
@@ -37,7 +33,7 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             complain("interrupted")
             sys.exit(130)
-        except (click.ClickException, click.exceptions.Exit, click.Abort):
+        except click.ClickException, click.exceptions.Exit, click.Abort:
             raise
         except Exception:  # Python would exit with 1, which here means that the service failed
             complain(traceback.format_exc())

@@ -7,24 +7,24 @@ from functools import wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from spot_chaos import options as flags
-from spot_chaos.cloud.server import MetadataServer
+from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
 from spot_chaos.cluster.protocols import Cluster
-from spot_chaos.drill import Drill
-from spot_chaos.errors import BadInput, Inconclusive, SpotChaosError
+from spot_chaos.drill.plan import Plan
+from spot_chaos.drill.steps import Drill
 from spot_chaos.judge.result import Result
-from spot_chaos.plan import Plan
+from spot_chaos.metadata.server import MetadataServer
 from spot_chaos.report.live import LiveView
 from spot_chaos.report.terminal import plain_text
-from spot_chaos.scenario import Scenario, overridden
+from spot_chaos.scenario import options as flags
+from spot_chaos.scenario.model import Scenario, overridden
 
 __tracebackhide__ = True
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _without_our_frames(method: Callable[P, R]) -> Callable[P, R]:
+def _without_our_frames[**P, R](method: Callable[P, R]) -> Callable[P, R]:
     """Our errors name their fix, so pytest should point at the test's line and no deeper."""
 
     @wraps(method)
@@ -65,12 +65,12 @@ class App:
     def __init__(self, drill: Drill, overrides: Mapping[str, object]) -> None:
         self._drill, self._overrides = drill, overrides
         self.namespace = drill.plan.namespace
-        self.doomed_nodes = [node.name for node in drill.stage.doomed]
+        self.doomed_nodes = [node.name for node in drill.deployment.doomed]
 
     @property
     def pods(self) -> dict[str, str | None]:
         """The node of each of the workload's pods."""
-        return {pod.key: pod.node for pod in self._drill.stage.serving_pods()}
+        return {pod.key: pod.node for pod in self._drill.deployment.serving_pods()}
 
     @_without_our_frames
     def load(self, **options: object) -> AbstractContextManager[object]:

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from spot_chaos import options
-from spot_chaos.errors import SpotChaosError
+from spot_chaos._util.errors import SpotChaosError
+from spot_chaos.scenario import options
 
 if TYPE_CHECKING:
-    from spot_chaos.cloud.server import MetadataServer
     from spot_chaos.cluster.protocols import Cluster
     from spot_chaos.fixtures import DrillResult, Spot
+    from spot_chaos.metadata.server import MetadataServer
     from spot_chaos.report.live import LiveView
-    from spot_chaos.scenario import Scenario
+    from spot_chaos.scenario.model import Scenario
 
 _PROPERTY = "spot-chaos"
 _NODES_NEEDED = pytest.StashKey[int]()
@@ -54,8 +54,8 @@ def _given(config: pytest.Config, table: Iterable[options.Option]) -> dict[str, 
 def spot_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
     """The session's cluster, which pytest-xdist's workers share. Its `kubeconfig` is a private file."""
     __tracebackhide__ = True
+    from spot_chaos._util.interrupts import sigterm_interrupts
     from spot_chaos.cluster.choice import open_cluster
-    from spot_chaos.interrupts import sigterm_interrupts
 
     config = request.config
     worker = getattr(config, "workerinput", {})
@@ -83,7 +83,7 @@ def spot_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
 @pytest.fixture
 def spot_metadata(pytestconfig: pytest.Config) -> Iterator[MetadataServer]:
     """The fake metadata server: what a drill's nodes read, or on loopback and with no Docker, your own poller."""
-    from spot_chaos.cloud.server import MetadataServer
+    from spot_chaos.metadata.server import MetadataServer
 
     with MetadataServer(pytestconfig.getoption("spot_cloud") or "generic") as server:
         yield server
@@ -147,7 +147,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        from spot_chaos.scenario_file import read_scenarios
+        from spot_chaos.scenario.file import read_scenarios
 
         try:
             scenarios = read_scenarios(self.path)

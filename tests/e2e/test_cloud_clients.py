@@ -12,7 +12,7 @@ import psutil
 import pytest
 import yaml
 
-from spot_chaos.cloud.server import MetadataServer
+from spot_chaos.metadata.server import MetadataServer
 from support.cloud import PATIENCE_S, SPOT_CHAOS, client, eventually, running
 
 ALERTS = Path(__file__).parents[2] / "deploy/alerts.yaml"

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from spot_chaos.cloud.catalog import WELL_KNOWN_ADDRESSES
+from spot_chaos.scenario.clouds import WELL_KNOWN_ADDRESSES
 from support.drills import HEALTHY, QUICK, ROOT, cli, events, kinds, objects, report, sh, write
 
 LOAD = {"path": "/work?ms=300"}

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from spot_chaos.waiting import poll
+from spot_chaos._util.waiting import poll
 from support.drills import COMMAND, HEALTHY, QUICK, Running, cli, events, report, sh
 
 pytestmark = pytest.mark.own_cluster

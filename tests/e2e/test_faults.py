@@ -2,7 +2,7 @@
 
 import pytest
 
-from spot_chaos.scenario_file import read_scenarios
+from spot_chaos.scenario.file import read_scenarios
 from support.drills import WORKLOADS
 
 FAULTS = sorted(path.parent.name for path in WORKLOADS.glob("faults/*/spot-chaos.toml"))

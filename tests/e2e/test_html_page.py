@@ -7,8 +7,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from spot_chaos._util.text import printable
 from spot_chaos.report.page import report_html
-from spot_chaos.report.text import printable
 from support.results import HOSTILE, failing, hostile, inconclusive, passing, wave
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]

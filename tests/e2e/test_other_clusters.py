@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from pytest_kind import KindCluster
 
+from spot_chaos._util.waiting import poll
 from spot_chaos.cluster.engine import node_image
 from spot_chaos.cluster.kind_program import find_kind
-from spot_chaos.waiting import poll
 from support.drills import HEALTHY, QUICK, ROOT, Running, cli, events, kinds, objects, report, sh, write
 
 pytestmark = pytest.mark.own_cluster

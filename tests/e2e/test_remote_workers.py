@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from spot_chaos.errors import Inconclusive
+from spot_chaos._util.errors import Inconclusive
 from spot_chaos.load import process
 from support.load import Server, eventually, free_port, loading
 

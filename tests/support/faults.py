@@ -1,7 +1,7 @@
 """One short history for each fault, as a cluster would record it."""
 
-from spot_chaos import events as ev
-from spot_chaos.facts import Container, DisruptionBudget
+from spot_chaos.history import events as ev
+from spot_chaos.history.facts import Container, DisruptionBudget
 from support.histories import APP, DOOMED, MAIN, NODE, SURVIVOR, History, gave_up, healthy, workload
 
 NO_HOOK = Container(name=MAIN)

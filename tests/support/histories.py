@@ -12,9 +12,9 @@ from itertools import count
 
 import msgspec
 
-from spot_chaos import events as ev
-from spot_chaos.facts import Container, Place, Workload
-from spot_chaos.scenario import Scenario
+from spot_chaos.history import events as ev
+from spot_chaos.history.facts import Container, Place, Workload
+from spot_chaos.scenario.model import Scenario
 
 T0 = 1_800_000_000.0
 DOOMED, SURVIVOR, NODE, MAIN = "web-a", "web-b", "spot-1", "app"

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 import psutil
 
-from spot_chaos.cloud.listeners import STEPS_TO_ACCEPT
+from spot_chaos._util.waiting import poll
+from spot_chaos.history.recorder import Recorder
 from spot_chaos.load.run import LoadRun
-from spot_chaos.recorder import Recorder
-from spot_chaos.scenario import Scenario
-from spot_chaos.waiting import poll
+from spot_chaos.metadata.listeners import STEPS_TO_ACCEPT
+from spot_chaos.scenario.model import Scenario
 
 STREAM_HEAD = (
     b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from spot_chaos.cli import main
-from spot_chaos.workload.manifests import Manifest
+from spot_chaos.manifests.reader import Manifest
 
 WEB_YAML = """\
 apiVersion: apps/v1

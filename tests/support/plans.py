@@ -1,7 +1,7 @@
 """Plans made from small manifests."""
 
-from spot_chaos.plan import Plan
-from spot_chaos.scenario import Scenario
+from spot_chaos.drill.plan import Plan
+from spot_chaos.scenario.model import Scenario
 from support.manifests import write
 
 

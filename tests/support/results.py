@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from spot_chaos.facts import Container, Place, Workload
+from spot_chaos.history.facts import Container, Place, Workload
 from spot_chaos.judge.result import (
     CloudFit,
     Finding,
@@ -16,9 +16,9 @@ from spot_chaos.judge.result import (
     Requests,
     Result,
     Slice,
-    Stages,
+    TimeSpent,
 )
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 
 HOSTILE = {
     "script": "<script>document.title='ran'</script><img src=x onerror=alert(1)>",
@@ -53,7 +53,7 @@ def drained_pod(name="gateway-7d9f8-healthy", **changes):
         marker_at=10.4,
         exit_at=10.9,
         grace_ends_at=33.4,
-        stages=Stages(detection_s=0.3, eviction_wait_s=3.1, prestop_s=3.0, drain_s=4.0, cleanup_s=0.5),
+        stages=TimeSpent(detection_s=0.3, eviction_wait_s=3.1, prestop_s=3.0, drain_s=4.0, cleanup_s=0.5),
         log=[LogLine(6.5, "app", "draining 812 tasks"), LogLine(10.4, "app", "shutdown finished", "marker")],
     )
     return replace(pod, **changes)
@@ -66,7 +66,7 @@ def undrained_pod(name="gateway-7d9f8-broken", **changes):
         outcome="exited-undrained",
         marker_at=None,
         lost=92,
-        stages=Stages(detection_s=0.3, eviction_wait_s=3.1, prestop_s=3.0, drain_s=4.5),
+        stages=TimeSpent(detection_s=0.3, eviction_wait_s=3.1, prestop_s=3.0, drain_s=4.5),
         gc_pauses=[Pause(8.0, 0.4), Pause(9.0, 0.2)],
         log=[LogLine(6.45, "app", "Graceful shutdown aborted", "failure"), *log],
     )

@@ -3,21 +3,21 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from spot_chaos._util.errors import BadInput
+from spot_chaos._util.interrupts import uninterrupted
+from spot_chaos._util.locks import lock
+from spot_chaos._util.threads import for_each
+from spot_chaos._util.waiting import poll
 from spot_chaos.cluster import metadata_addresses as addresses
-from spot_chaos.cluster.api import Api, Json, can_move
 from spot_chaos.cluster.engine import Engine, cache_folder
+from spot_chaos.cluster.host_link import HostLink
 from spot_chaos.cluster.kind_config import IMAGES_FOLDER
-from spot_chaos.cluster.labels import CAPACITY, DRILL
 from spot_chaos.cluster.lease import HEALTHY, KindLease
-from spot_chaos.cluster.locks import lock
 from spot_chaos.cluster.node import KindNode, inspect_containers
-from spot_chaos.cluster.route import Route
-from spot_chaos.errors import BadInput
-from spot_chaos.interrupts import uninterrupted
-from spot_chaos.plan import Plan
-from spot_chaos.recorder import Recorder
-from spot_chaos.threads import for_each
-from spot_chaos.waiting import poll
+from spot_chaos.cluster.protocols import Needs
+from spot_chaos.history.recorder import Recorder
+from spot_chaos.kube.api import Api, Json, can_move
+from spot_chaos.kube.labels import CAPACITY, DRILL
 
 _NEEDS_A_WORKER = """\
 cluster {name} has no worker that is free of other pods, and a drill needs one to kill. pytest-kind's own fixture \
@@ -49,7 +49,7 @@ class AdoptedCluster:
 
     def __init__(self, name: str, kubeconfig: Path) -> None:
         self.name, self.kubeconfig = name, kubeconfig
-        self.route = Route.on(Engine.find())
+        self.link = HostLink.on(Engine.find())
         self.api = Api(kubeconfig, f"kind-{name}")
         self._leases: list[KindLease] = []
         containers = inspect_containers(name)
@@ -79,9 +79,9 @@ class AdoptedCluster:
             self.api.close()
             raise BadInput(_NEEDS_A_WORKER.format(name=self.name))
 
-    def lease(self, plan: Plan, recorder: Recorder) -> KindLease:
+    def lease(self, needs: Needs, recorder: Recorder) -> KindLease:
         self._check_spot()
-        self._leases.append(KindLease(self, plan, recorder))
+        self._leases.append(KindLease(self, needs, recorder))
         return self._leases[-1]
 
     def close(self) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from spot_chaos.cloud.server import MetadataServer
+from spot_chaos._util.errors import BadInput, SpotChaosError
+from spot_chaos._util.shell import run
 from spot_chaos.cluster import kind_program
 from spot_chaos.cluster.engine import Engine, image_id, node_image
-from spot_chaos.errors import BadInput, SpotChaosError
-from spot_chaos.shell import run
+from spot_chaos.metadata.server import MetadataServer
 
 _GIB = 1 << 30
 _INOTIFY = {"max_user_instances": (128, 512), "max_user_watches": (8192, 524288)}  # the least, and what kind advises

@@ -2,26 +2,23 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster.kind_config import Shape
 from spot_chaos.cluster.owned import OwnedCluster
-from spot_chaos.errors import BadInput
-
-if TYPE_CHECKING:
-    from spot_chaos.cluster.protocols import Cluster
+lazy from spot_chaos.cluster.protocols import Cluster
+lazy from spot_chaos.cluster.staging import StagingCluster
 
 
 def open_cluster(
     staging: Mapping[str, object], *, jobs: int, nodes: int, keep: bool, group: str | None = None
-) -> "Cluster":
+) -> Cluster:
     if not staging:
         return OwnedCluster(Shape(on_demand=jobs, spot=jobs * nodes), keep=keep, group=group)
     if missing := [name for name in ("kubeconfig", "context", "url", "kill_command") if name not in staging]:
         raise BadInput(
             f"a drill on a staging cluster also needs {', '.join(missing).replace('_', '-')}: none has a default"
         )
-    from spot_chaos.cluster.staging import StagingCluster
 
     return StagingCluster(
         Path(str(staging["kubeconfig"])),

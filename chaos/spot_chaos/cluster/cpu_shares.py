@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from spot_chaos._util.shell import run
 from spot_chaos.cluster.node import KindNode
-from spot_chaos.shell import run
 
 # Docker cannot unset a container's shares. With cgroup v2, runc may turn its usual 1024 into 39% of the default weight.
 _EQUAL = 2600

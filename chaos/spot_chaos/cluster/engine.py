@@ -6,8 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from spot_chaos.errors import BadInput
-from spot_chaos.shell import CommandFailed, run
+from spot_chaos._util.errors import BadInput
+from spot_chaos._util.shell import CommandFailed, run
 
 OFFICIAL_NODE_IMAGE = "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
 
@@ -38,7 +38,7 @@ class Engine:
     memory: int
 
     @classmethod
-    def find(cls) -> "Engine":
+    def find(cls) -> Engine:
         form = "{{.ID}}\n{{.OperatingSystem}}\n{{.CgroupVersion}}\n{{.MemTotal}}"
         try:
             answer = run("docker", "info", "--format", form, timeout=30)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from spot_chaos._util.shell import run, streaming
+from spot_chaos._util.threads import for_each
 from spot_chaos.cluster.engine import image_id
 from spot_chaos.cluster.kind_config import IMAGES_MOUNT
 from spot_chaos.cluster.node import KindNode
-from spot_chaos.shell import run, streaming
-from spot_chaos.threads import for_each
 
 _COPY_S = 900
 _CHUNK = 1 << 20

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import psutil
 
+from spot_chaos._util.errors import BadInput, Inconclusive
+from spot_chaos._util.shell import CommandFailed, kill, run, start
+from spot_chaos._util.threads import background, together
 from spot_chaos.cluster.engine import image_id, node_image
+from spot_chaos.cluster.host_link import HostLink
 from spot_chaos.cluster.kind_config import Shape, write_kind_config
 from spot_chaos.cluster.kind_program import find_kind
 from spot_chaos.cluster.node import container_ids
-from spot_chaos.cluster.route import Route
-from spot_chaos.errors import BadInput, Inconclusive
-from spot_chaos.shell import CommandFailed, kill, run, start
-from spot_chaos.threads import background, together
 
 _CREATE_S = 900
 
@@ -43,9 +43,9 @@ def pulled_node_image() -> str:
 class Creation:
     """`kind create cluster`, running in the background."""
 
-    def __init__(self, route: Route, folder: Path, shape: Shape) -> None:
+    def __init__(self, link: HostLink, folder: Path, shape: Shape) -> None:
         program = find_kind()
-        config = write_kind_config(folder, shape, loopback_ports=route.through_loopback)
+        config = write_kind_config(folder, shape, loopback_ports=link.through_loopback)
         _create_network(folder.name)
         self._command = [str(program), "create", "cluster", "--name", folder.name, "--image", node_image()]
         self._command += ["--config", str(config), "--kubeconfig", str(folder / "kubeconfig"), "--retain"]

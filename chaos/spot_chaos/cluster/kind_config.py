@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from spot_chaos.cluster.api import Json
-from spot_chaos.cluster.labels import CAPACITY, CONTROL_PLANE, SPOT_TAINT
 from spot_chaos.cluster.metadata_addresses import DROP_IN_TEXT, KUBELET_DROP_IN
+from spot_chaos.kube.api import Json
+from spot_chaos.kube.labels import CAPACITY, CONTROL_PLANE, SPOT_TAINT
 
 LOOPBACK_NODE_PORTS = range(30000, 30008)
 IMAGES_FOLDER = "images"
@@ -22,7 +22,7 @@ class Shape(NamedTuple):
     on_demand: int = 1
     spot: int = 1
 
-    def holds(self, other: "Shape") -> bool:
+    def holds(self, other: Shape) -> bool:
         return self.on_demand >= other.on_demand and self.spot >= other.spot
 
 

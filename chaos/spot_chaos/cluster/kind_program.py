@@ -6,8 +6,10 @@ import platform
 import shutil
 from pathlib import Path
 
+lazy import httpx
+
+from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster.engine import cache_folder
-from spot_chaos.errors import BadInput
 
 VERSION = "v0.31.0"
 RELEASE = f"https://github.com/kubernetes-sigs/kind/releases/download/{VERSION}"
@@ -36,7 +38,6 @@ def find_kind() -> Path:
 
 
 def download(url: str, checksum: str, destination: Path) -> Path:
-    import httpx
 
     try:
         program = httpx.get(url, follow_redirects=True, timeout=60).raise_for_status().content

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import yaml
 
-from spot_chaos.cluster.api import Api
 from spot_chaos.cluster.kind_config import THRIFTY_GO
 from spot_chaos.cluster.node import KindNode
+from spot_chaos.kube.api import Api
 
 _STOCK_MANIFEST = "kubeadm init phase addon kube-proxy --config /kind/kubeadm.conf --print-manifest"
 _CREATE = "kubectl --kubeconfig /etc/kubernetes/admin.conf create --validate=false -f -"

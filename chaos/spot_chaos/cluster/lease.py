@@ -7,27 +7,23 @@ from typing import Protocol
 
 import psutil
 
-from spot_chaos.cloud.server import MetadataServer
+from spot_chaos._util.errors import BadInput, Inconclusive
+from spot_chaos._util.locks import in_turn, queued, try_lock
+from spot_chaos._util.threads import for_each, together
+from spot_chaos._util.waiting import poll
 from spot_chaos.cluster import metadata_addresses
-from spot_chaos.cluster.api import Api, Json, is_ready
+from spot_chaos.cluster.host_link import HostLink
 from spot_chaos.cluster.images import copy_images, local_images
 from spot_chaos.cluster.kind_config import IMAGES_FOLDER
-from spot_chaos.cluster.labels import SPOT_TAINT
-from spot_chaos.cluster.locks import in_turn, queued, try_lock
 from spot_chaos.cluster.node import KindNode
-from spot_chaos.cluster.route import Route
+from spot_chaos.cluster.protocols import Needs, Site
 from spot_chaos.cluster.spares import Spares, lock_file
-from spot_chaos.cluster.taints import add_taint
-from spot_chaos.cluster.undo import Undo
-from spot_chaos.errors import BadInput, Inconclusive
-from spot_chaos.evidence.kind_witness import KindWitness
-from spot_chaos.evidence.pods import PodWatch
-from spot_chaos.plan import Plan
-from spot_chaos.recorder import Recorder
-from spot_chaos.threads import for_each, together
-from spot_chaos.waiting import poll
-from spot_chaos.workload.alterations import Site
-from spot_chaos.workload.deploy import Deployer
+from spot_chaos.history.recorder import Recorder
+from spot_chaos.kube.api import Api, Json, is_ready
+from spot_chaos.kube.labels import SPOT_TAINT
+from spot_chaos.kube.taints import add_taint
+from spot_chaos.kube.undo import Undo
+from spot_chaos.metadata.server import MetadataServer
 
 _TURN_S = 3600
 HEALTHY = " && ".join(
@@ -46,7 +42,7 @@ def _routes_to(others: set[KindNode]) -> str:
 
 class KindCluster(Protocol):
     folder: Path
-    route: Route
+    link: HostLink
     throwaway: bool
     mounts_images: bool
 
@@ -66,20 +62,20 @@ class KindLease:
     survivor: KindNode
     doomed: list[KindNode]
 
-    def __init__(self, cluster: KindCluster, plan: Plan, recorder: Recorder) -> None:
-        self._cluster = cluster
+    def __init__(self, cluster: KindCluster, needs: Needs, recorder: Recorder) -> None:
+        self._cluster, self.link = cluster, cluster.link
         self._locks = ExitStack()
         self._queue, self._spares = cluster.folder / "queue", Spares(cluster.folder, cluster.spot)
         self.new_images: dict[str, list[str]] = {}
-        if plan.scenario.nodes > len(cluster.spot):
+        if needs.scenario.nodes > len(cluster.spot):
             raise BadInput(
-                f"the drill reclaims {plan.scenario.nodes} nodes, and the cluster has {len(cluster.spot)} spot nodes: "
-                f"run pytest with --spot-nodes {plan.scenario.nodes}"
+                f"the drill reclaims {needs.scenario.nodes} nodes, and the cluster has {len(cluster.spot)} spot nodes: "
+                f"run pytest with --spot-nodes {needs.scenario.nodes}"
             )
 
         def my_turn() -> bool:
             recorder.waiter.check()
-            return self._try_to_take(plan)
+            return self._try_to_take(needs)
 
         with in_turn(self._queue, seconds=_TURN_S, what="the drills ahead to start"):
             poll(my_turn, seconds=_TURN_S, what="other drills to free their nodes")
@@ -88,25 +84,25 @@ class KindLease:
     def _journal(self, survivor: KindNode) -> Path:
         return self._cluster.folder / f"{survivor.name}.undo"
 
-    def _try_to_take(self, plan: Plan) -> bool:
+    def _try_to_take(self, needs: Needs) -> bool:
         cluster = self._cluster
-        spot = random.Random(plan.scenario.seed).sample(cluster.spot, len(cluster.spot))
+        spot = random.Random(needs.scenario.seed).sample(cluster.spot, len(cluster.spot))
         spot.sort(key=self._spares.readiest_first)
         with ExitStack() as tried:
             # Survivors last, so that a spot node is never found free while the journal that names it is out of reach.
             locks = {node: try_lock(lock_file(cluster.folder, node)) for node in [*spot, *cluster.on_demand]}
             free = {node: tried.enter_context(held) for node, held in locks.items() if held}
             survivors = [node for node in cluster.on_demand if node in free]
-            doomed = [node for node in spot if node in free][: plan.scenario.nodes]
+            doomed = [node for node in spot if node in free][: needs.scenario.nodes]
             others_run = len(survivors) < len(cluster.on_demand)
-            if not survivors or len(doomed) < plan.scenario.nodes:
+            if not survivors or len(doomed) < needs.scenario.nodes:
                 return False
-            if others_run and (plan.runs_alone or psutil.cpu_percent(0.3) > _BUSY_PERCENT):
+            if others_run and (needs.runs_alone or psutil.cpu_percent(0.3) > _BUSY_PERCENT):
                 return False
             for node in survivors:  # what a killed run left
                 Undo(lambda: cluster.api, self._journal(node)).run()
             self.survivor, self.doomed = survivors[0], doomed
-            taken = [*(survivors if plan.runs_alone else survivors[:1]), *doomed]
+            taken = [*(survivors if needs.runs_alone else survivors[:1]), *doomed]
             for node in free.keys() - taken:
                 free[node].close()
             self._spares.take(doomed)
@@ -114,26 +110,26 @@ class KindLease:
         return True
 
     @property
-    def _nodes(self) -> list[KindNode]:
+    def nodes(self) -> list[KindNode]:
         return [self.survivor, *self.doomed]
 
-    def equip(self, plan: Plan, metadata: MetadataServer) -> Site:
+    def equip(self, needs: Needs, metadata: MetadataServer) -> Site:
         images: dict[str, str] = {}
-        together(lambda: images.update(local_images(plan.images)), lambda: for_each(self._nodes, KindNode.revive))
-        listen_at, found_at = self._cluster.route.host_addresses(self.survivor)
+        together(lambda: images.update(local_images(needs.images)), lambda: for_each(self.nodes, KindNode.revive))
+        listen_at, found_at = self._cluster.link.host_addresses(self.survivor)
         described: dict[KindNode, Json] = {}
 
         def connect(node: KindNode) -> None:
             self._cluster.api  # noqa: B018 - waits for a cluster that is being created
             redirect = metadata_addresses.redirect_script(found_at, metadata.port(node.name, host=listen_at))
             metadata.reset(node.name)
-            routed = _routes_to({self._cluster.on_demand[0], *self._nodes} - {node})
+            routed = _routes_to({self._cluster.on_demand[0], *self.nodes} - {node})
             node.wait_for(f"{HEALTHY} && {routed}", "the kubelet, kube-proxy and the pod network", then=redirect)
             described[node] = self._claim(node)
 
         together(
             lambda: self._copy(images),
-            lambda: for_each(self._nodes, connect),
+            lambda: for_each(self.nodes, connect),
             self._wait_for_dns,
         )
         return Site(
@@ -150,7 +146,7 @@ class KindLease:
                 node.wait_for(_API_SERVER_ANSWERS, "the API server")
 
         folder, mounted = self._cluster.folder / IMAGES_FOLDER / self.survivor.name, self._cluster.mounts_images
-        self.new_images |= copy_images(images, self._nodes, await_lull, folder=folder, mounted=mounted)
+        self.new_images |= copy_images(images, self.nodes, await_lull, folder=folder, mounted=mounted)
 
     def _claim(self, node: KindNode) -> Json:
         def schedulable() -> Json | None:
@@ -172,9 +168,6 @@ class KindLease:
             return any(map(is_ready, pods))
 
         poll(serves, seconds=120, what="the cluster's DNS", every=0.1)
-
-    def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> KindWitness:
-        return KindWitness(self._cluster.api, self._cluster.route, self._nodes, plan, recorder, pods, deployer)
 
     def release(self, *, last: bool) -> None:
         """What is skipped or fails here is done by the next drill that takes these nodes."""

@@ -3,7 +3,7 @@
 A CI runner is a cloud machine with a real metadata service behind those addresses.
 """
 
-from spot_chaos.cloud.catalog import WELL_KNOWN_ADDRESSES
+from spot_chaos.scenario.clouds import WELL_KNOWN_ADDRESSES
 
 STAND_IN = "192.0.2.254"  # from a range that is reserved for documentation
 ENDPOINT = f"http://{STAND_IN}"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import msgspec
 
-from spot_chaos.cluster.api import Json
-from spot_chaos.errors import Inconclusive
-from spot_chaos.shell import CommandFailed, run
+from spot_chaos._util.errors import Inconclusive
+from spot_chaos._util.shell import CommandFailed, run
+from spot_chaos.kube.api import Json
 
 _AWAIT = """
 until eval "$2" >/dev/null 2>&1; do

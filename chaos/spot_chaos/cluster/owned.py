@@ -4,28 +4,27 @@ import secrets
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Self
+from typing import IO, Self
 
 import msgspec
 
+from spot_chaos._util.errors import Inconclusive
+from spot_chaos._util.interrupts import uninterrupted
+from spot_chaos._util.threads import background
+from spot_chaos._util.waiting import poll
 from spot_chaos.cluster import kube_proxy
-from spot_chaos.cluster.api import Api
 from spot_chaos.cluster.cpu_shares import favouring
 from spot_chaos.cluster.engine import Engine
+from spot_chaos.cluster.host_link import HostLink
 from spot_chaos.cluster.kind import Creation, Step, pulled_node_image
 from spot_chaos.cluster.kind_config import Shape, settings_digest
 from spot_chaos.cluster.node import KindNode, inspect_containers
-from spot_chaos.cluster.registry import Entry, Record, Registry
-from spot_chaos.cluster.route import Route
-from spot_chaos.errors import Inconclusive
-from spot_chaos.interrupts import uninterrupted
-from spot_chaos.threads import background
-from spot_chaos.waiting import poll
-
-if TYPE_CHECKING:
-    from spot_chaos.cluster.protocols import Lease
-    from spot_chaos.plan import Plan
-    from spot_chaos.recorder import Recorder
+from spot_chaos.cluster.protocols import Needs
+from spot_chaos.cluster.registry import ClusterFolder, Record, Registry
+from spot_chaos.kube.api import Api
+lazy from spot_chaos.cluster.lease import KindLease
+lazy from spot_chaos.cluster.protocols import Lease
+lazy from spot_chaos.history.recorder import Recorder
 
 _Nodes = tuple[list[KindNode], list[KindNode]]
 
@@ -39,8 +38,8 @@ class OwnedCluster:
 
     def __init__(self, shape: Shape, *, keep: bool = False, group: str | None = None) -> None:
         self._engine = Engine.find()
-        self.route = Route.on(self._engine)
-        fingerprint = f"{pulled_node_image()} {settings_digest()} {self.route.through_loopback}"
+        self.link = HostLink.on(self._engine)
+        fingerprint = f"{pulled_node_image()} {settings_digest()} {self.link.through_loopback}"
         self._on_close = ExitStack()
         try:
             with Registry(self._engine) as registry:
@@ -63,14 +62,16 @@ class OwnedCluster:
             if big_enough and record.fingerprint == wanted.fingerprint and self._take_up(entry, record):
                 return None
             if entry.remove_if_unused():
-                wanted = msgspec.structs.replace(wanted, keep=True, shape=Shape(*map(max, record.shape, wanted.shape)))
+                wanted = msgspec.structs.replace(
+                    wanted, keep=True, shape=Shape(*map(max, record.shape, wanted.shape, strict=False))
+                )
         return self._create(registry.add(f"spot-chaos-{secrets.token_hex(4)}", wanted), wanted)
 
-    def _use(self, entry: Entry, record: Record) -> None:
+    def _use(self, entry: ClusterFolder, record: Record) -> None:
         self.name, self.folder, self.throwaway = entry.name, entry.folder, not record.keep
         self._on_close.callback(self._leave, entry, entry.use())
 
-    def _take_up(self, entry: Entry, record: Record) -> bool:
+    def _take_up(self, entry: ClusterFolder, record: Record) -> bool:
         """Dead workers come back when they are leased. Anything worse, and the cluster is replaced."""
         self._nodes = background(lambda: _find_nodes(entry, record.shape))
         self._api = background(lambda: _connect(entry, seconds=3))
@@ -79,7 +80,7 @@ class OwnedCluster:
         self._use(entry, record)
         return True
 
-    def _join(self, entry: Entry, record: Record) -> None:
+    def _join(self, entry: ClusterFolder, record: Record) -> None:
         def connect() -> Api:
             entry.creation_lock().close()
             if not entry.created:
@@ -94,7 +95,7 @@ class OwnedCluster:
         self._api = background(connect)
         self._nodes = background(find_nodes)
 
-    def _create(self, entry: Entry, record: Record) -> None:
+    def _create(self, entry: ClusterFolder, record: Record) -> None:
         def assist() -> None:
             """Everything waits for the control plane, so the workers load their images with the CPU that it leaves."""
             with favouring(self.on_demand[0], among=[*self.on_demand, *self.spot]):
@@ -122,13 +123,13 @@ class OwnedCluster:
         with uninterrupted():
             self._use(entry, record)
             creating = self._on_close.enter_context(entry.creation_lock())
-            creation = Creation(self.route, entry.folder, record.shape)
+            creation = Creation(self.link, entry.folder, record.shape)
             self._on_close.callback(creation.cancel)
         self._nodes = background(find_nodes)
         self._api = background(finish)
         background(Api.preload)
 
-    def _leave(self, entry: Entry, share: IO[bytes]) -> None:
+    def _leave(self, entry: ClusterFolder, share: IO[bytes]) -> None:
         with Registry(self._engine):
             share.close()
             if not entry.kept:
@@ -151,10 +152,9 @@ class OwnedCluster:
     def spot(self) -> list[KindNode]:
         return self._nodes.result()[1]
 
-    def lease(self, plan: "Plan", recorder: "Recorder") -> "Lease":
-        from spot_chaos.cluster.lease import KindLease
+    def lease(self, needs: Needs, recorder: Recorder) -> Lease:
 
-        return KindLease(self, plan, recorder)
+        return KindLease(self, needs, recorder)
 
     def close(self) -> None:
         with uninterrupted(), self._on_close:
@@ -168,7 +168,7 @@ class OwnedCluster:
         self.close()
 
 
-def _find_nodes(entry: Entry, shape: Shape) -> _Nodes:
+def _find_nodes(entry: ClusterFolder, shape: Shape) -> _Nodes:
     """kind names the nodes in the order of its configuration. Their addresses are noted while they all have one."""
     containers = {found["Name"].lstrip("/"): found for found in inspect_containers(entry.name)}
     workers = [f"worker{number if number > 1 else ''}" for number in range(1, sum(shape))]
@@ -184,7 +184,7 @@ def _find_nodes(entry: Entry, shape: Shape) -> _Nodes:
     return nodes[: shape.on_demand], nodes[shape.on_demand :]
 
 
-def _connect(entry: Entry, *, seconds: float) -> Api:
+def _connect(entry: ClusterFolder, *, seconds: float) -> Api:
     api = Api(entry.folder / "kubeconfig")
 
     def answers() -> bool:

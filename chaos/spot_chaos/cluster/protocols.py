@@ -1,21 +1,18 @@
 """What a drill needs of a cluster, whether kind's or somebody's staging cluster."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
-from spot_chaos.cloud.server import MetadataServer
-from spot_chaos.cluster.api import Api
-from spot_chaos.cluster.undo import Undo
-from spot_chaos.evidence.endpoints import EndpointWatch
-from spot_chaos.evidence.pods import PodWatch, TrackedPod
-from spot_chaos.plan import Plan
-from spot_chaos.recorder import Recorder
-from spot_chaos.workload.alterations import Site
-from spot_chaos.workload.deploy import Deployer
+from spot_chaos.history.recorder import Recorder
+from spot_chaos.kube.api import Api
+from spot_chaos.kube.undo import Undo
+from spot_chaos.metadata.server import MetadataServer
+from spot_chaos.scenario.model import Scenario
 
 
-class Node(Protocol):
+class DoomedNode(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -25,31 +22,27 @@ class Node(Protocol):
     def destroy(self) -> None: ...
 
 
-class Witness(Protocol):
-    """Records what the pods' containers do, and lets the load in."""
+@dataclass(frozen=True)
+class Site:
+    """Where a drill runs. A staging cluster has no one survivor, and its pods keep their placement rules."""
 
-    attribution: Literal["ports", "connections", "none"]
-    signals_seen: bool
+    doomed: list[str]
+    survivor: str | None = None
+    local_images: set[str] = field(default_factory=set)
+    capacity: dict[str, str] = field(default_factory=dict)
 
-    def open_entry(self, endpoints: EndpointWatch) -> str:
-        """The URL for the load, once it reaches every pod."""
 
-    def before_disruption(self, routing_lag_s: float) -> None: ...
+class Needs(Protocol):
+    """What a drill asks of the nodes that it leases."""
 
-    def wait_routed(self, away_from: set[str], deadline: float) -> bool:
-        """Whether new connections stopped going to those pods in time."""
+    @property
+    def scenario(self) -> Scenario: ...
 
-    def wait_exits_seen(self, pods: Sequence[TrackedPod], deadline: float) -> None: ...
+    @property
+    def runs_alone(self) -> bool: ...
 
-    def expect_death(self, node: str) -> None: ...
-
-    def check(self) -> None:
-        """Called each second, to notice a part that hangs."""
-
-    def collect(self) -> None:
-        """Record the logs, and end each source that is whole."""
-
-    def close(self) -> None: ...
+    @property
+    def images(self) -> set[str]: ...
 
 
 class Lease(Protocol):
@@ -58,12 +51,10 @@ class Lease(Protocol):
     undo: Undo
 
     @property
-    def doomed(self) -> Sequence[Node]: ...
+    def doomed(self) -> Sequence[DoomedNode]: ...
 
-    def equip(self, plan: Plan, metadata: MetadataServer) -> Site:
-        """Make the nodes ready for the plan's pods."""
-
-    def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> Witness: ...
+    def equip(self, needs: Needs, metadata: MetadataServer) -> Site:
+        """Make the nodes ready for the drill's pods."""
 
     def release(self, *, last: bool) -> None:
         """Undo the drill's changes and bring the nodes back. `last` says that the run plans no other drill."""
@@ -76,7 +67,7 @@ class Cluster(Protocol):
     @property
     def api(self) -> Api: ...
 
-    def lease(self, plan: Plan, recorder: Recorder) -> Lease:
-        """Wait for the plan's turn."""
+    def lease(self, needs: Needs, recorder: Recorder) -> Lease:
+        """Wait for the drill's turn."""
 
     def close(self) -> None: ...

@@ -11,10 +11,10 @@ from typing import IO
 
 import msgspec
 
+from spot_chaos._util.locks import lock, try_lock
 from spot_chaos.cluster import kind
 from spot_chaos.cluster.engine import Engine
 from spot_chaos.cluster.kind_config import Shape
-from spot_chaos.cluster.locks import lock, try_lock
 
 
 class Record(msgspec.Struct, kw_only=True):
@@ -25,7 +25,7 @@ class Record(msgspec.Struct, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ClusterFolder:
     folder: Path
 
     @property
@@ -37,7 +37,7 @@ class Entry:
         """None until it is written, and where another version wrote it."""
         try:
             return msgspec.json.decode((self.folder / "record.json").read_bytes(), type=Record)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except FileNotFoundError, msgspec.DecodeError:
             return None
 
     def write(self, record: Record) -> None:
@@ -78,18 +78,18 @@ class Registry:
         self._folder = engine.state_folder
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def __enter__(self) -> "Registry":
+    def __enter__(self) -> Registry:
         self._lock = lock(self._folder / "registry.lock", seconds=600, what="another run to start or remove a cluster")
         return self
 
     def __exit__(self, *_: object) -> None:
         self._lock.close()
 
-    def entries(self) -> list[Entry]:
-        return [Entry(folder) for folder in sorted(self._folder.glob("spot-chaos-*"))]
+    def entries(self) -> list[ClusterFolder]:
+        return [ClusterFolder(folder) for folder in sorted(self._folder.glob("spot-chaos-*"))]
 
-    def add(self, name: str, record: Record) -> Entry:
-        entry = Entry(self._folder / name)
+    def add(self, name: str, record: Record) -> ClusterFolder:
+        entry = ClusterFolder(self._folder / name)
         entry.folder.mkdir()
         entry.write(record)
         return entry

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from spot_chaos.cluster.locks import try_lock
+from spot_chaos._util.locks import try_lock
 from spot_chaos.cluster.node import KindNode
 
 

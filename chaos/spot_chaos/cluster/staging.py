@@ -8,23 +8,19 @@ import shlex
 import time
 from pathlib import Path
 
-from spot_chaos.cloud.catalog import CLOUDS
-from spot_chaos.cloud.server import MetadataServer
-from spot_chaos.cluster.api import Api, Json, is_ready
+from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
+from spot_chaos._util.locks import lock
+from spot_chaos._util.shell import run
+from spot_chaos._util.text import harmless
 from spot_chaos.cluster.engine import cache_folder
-from spot_chaos.cluster.labels import CAPACITY, CONTROL_PLANE, RECLAIMABLE, SPOT_TAINT
-from spot_chaos.cluster.locks import lock
-from spot_chaos.cluster.taints import add_taint
-from spot_chaos.cluster.undo import Undo
-from spot_chaos.errors import BadInput, Inconclusive, SpotChaosError
-from spot_chaos.evidence.api_witness import ApiWitness
-from spot_chaos.evidence.pods import PodWatch
-from spot_chaos.plan import Plan
-from spot_chaos.recorder import Recorder
-from spot_chaos.report.text import harmless
-from spot_chaos.shell import run
-from spot_chaos.workload.alterations import Site
-from spot_chaos.workload.deploy import Deployer
+from spot_chaos.cluster.protocols import Needs, Site
+from spot_chaos.history.recorder import Recorder
+from spot_chaos.kube.api import Api, Json, is_ready
+from spot_chaos.kube.labels import CAPACITY, CONTROL_PLANE, RECLAIMABLE, SPOT_TAINT
+from spot_chaos.kube.taints import add_taint
+from spot_chaos.kube.undo import Undo
+from spot_chaos.metadata.server import MetadataServer
+from spot_chaos.scenario.clouds import CLOUDS
 
 _COMMAND_S = 300
 _log = logging.getLogger(__name__)
@@ -55,8 +51,8 @@ class StagingCluster:
         self.folder = cache_folder() / "staging" / hashlib.sha256(self.api.server.encode()).hexdigest()[:16]
         self.folder.mkdir(parents=True, exist_ok=True)
 
-    def lease(self, plan: Plan, recorder: Recorder) -> "StagingLease":
-        return StagingLease(self, plan)
+    def lease(self, needs: Needs, recorder: Recorder) -> StagingLease:
+        return StagingLease(self, needs)
 
     def close(self) -> None:
         self.api.close()
@@ -95,20 +91,20 @@ def _opts_in(node: Json) -> bool:
 class StagingLease:
     """Drills from one machine take turns, since they share the URL. The taint keeps other machines' off the nodes."""
 
-    def __init__(self, cluster: StagingCluster, plan: Plan) -> None:
-        if plan.scenario.handler == "none" and not plan.scenario.no_notice:
+    def __init__(self, cluster: StagingCluster, needs: Needs) -> None:
+        if needs.scenario.handler == "none" and not needs.scenario.no_notice:
             raise BadInput("a staging cluster's nodes cannot reach the fake metadata server: use the built-in handler")
-        if CLOUDS[plan.scenario.cloud].pod_grace_s:
+        if CLOUDS[needs.scenario.cloud].pod_grace_s:
             raise BadInput(
-                f"{plan.scenario.cloud} ignores disruption budgets, so it is not imitated on a staging cluster"
+                f"{needs.scenario.cloud} ignores disruption budgets, so it is not imitated on a staging cluster"
             )
-        self._cluster = cluster
+        self._cluster, self.url = cluster, cluster.url
         self._turn = lock(cluster.folder / "turn.lock", seconds=3600, what="another drill on this cluster")
         self.undo = Undo(lambda: cluster.api, cluster.folder / "undo")
         self.doomed: list[StagingNode] = []
 
-    def equip(self, plan: Plan, metadata: MetadataServer) -> Site:
-        api, wanted = self._cluster.api, plan.scenario.nodes
+    def equip(self, needs: Needs, metadata: MetadataServer) -> Site:
+        api, wanted = self._cluster.api, needs.scenario.nodes
         self.undo.run()  # what a killed run left
         free = [
             node
@@ -121,15 +117,12 @@ class StagingLease:
                 f"the drill needs {wanted} ready, unclaimed worker nodes that opt in, and there are {len(free)}. "
                 f"To let one be killed: kubectl label node NAME {RECLAIMABLE}=true"
             )
-        for node in random.Random(plan.scenario.seed).sample(free, wanted):
+        for node in random.Random(needs.scenario.seed).sample(free, wanted):
             self.undo.will_change(node, shared=True)
             self.doomed.append(StagingNode(self._cluster, node))
             add_taint(api, self.doomed[-1].name, SPOT_TAINT)
             metadata.reset(self.doomed[-1].name)
         return Site([node.name for node in self.doomed])
-
-    def witness(self, plan: Plan, recorder: Recorder, pods: PodWatch, deployer: Deployer) -> ApiWitness:
-        return ApiWitness(self._cluster.api, self._cluster.url, recorder, pods)
 
     def release(self, *, last: bool) -> None:
         """Each step is tried, whatever became of the others."""

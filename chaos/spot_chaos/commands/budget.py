@@ -5,8 +5,17 @@ from pathlib import Path
 
 import click
 
-from spot_chaos import options
-from spot_chaos.commands.flags import scenario_flags
+from spot_chaos.commands._shared import scenario_flags
+from spot_chaos.scenario import options
+lazy from spot_chaos._util.durations import parse_duration
+lazy from spot_chaos._util.errors import BadInput
+lazy from spot_chaos.budget.checks import check_budget
+lazy from spot_chaos.budget.model import Shutdown
+lazy from spot_chaos.budget.output import as_json, as_text
+lazy from spot_chaos.budget.reading import read_budgets
+lazy from spot_chaos.budget.stored_run import read_stored_run
+lazy from spot_chaos.manifests.reader import read_manifests
+lazy from spot_chaos.scenario.model import Scenario
 
 
 @click.command()
@@ -24,21 +33,11 @@ def budget(
 
     Exits with 1 if it cannot hold on the chosen cloud.
     """
-    from spot_chaos.budgeting.cases import budget_cases
-    from spot_chaos.budgeting.output import as_json, as_text
-    from spot_chaos.durations import parse_duration
-    from spot_chaos.errors import BadInput
-    from spot_chaos.judge.budget_case import Shutdown
-    from spot_chaos.judge.budget_checks import check_budget
-    from spot_chaos.scenario import Scenario
-    from spot_chaos.workload.manifests import read_manifests
 
     given, shutdown = options.given(flags), None
     if stated is not None and from_run:
         raise BadInput("give either --shutdown or --from-run")
     if from_run:
-        from spot_chaos.budgeting.stored_run import read_stored_run
-
         shutdown, given = read_stored_run(from_run, given)
     elif stated is not None:
         try:
@@ -47,9 +46,9 @@ def budget(
             raise BadInput(f"--shutdown: {error}") from None
 
     scenario = Scenario.of(given)
-    cases = budget_cases(read_manifests(manifests, values=scenario.values), scenario, shutdown)
-    if shutdown and shutdown.cut_short and not any(case.overruns for case in cases):
+    budgets = read_budgets(read_manifests(manifests, values=scenario.values), scenario, shutdown)
+    if shutdown and shutdown.cut_short and not any(each.overruns for each in budgets):
         raise BadInput(f"the drain in {from_run} never finished, so it proves no budget: mend it, and run again")
-    findings = [finding for case in cases for finding in check_budget(case)]
-    click.echo(as_json(cases, findings) if wants_json else as_text(cases, findings))
+    findings = [finding for each in budgets for finding in check_budget(each)]
+    click.echo(as_json(budgets, findings) if wants_json else as_text(budgets, findings))
     sys.exit(1 if any(finding.severity == "error" for finding in findings) else 0)

@@ -4,13 +4,13 @@ import sys
 
 import click
 
-from spot_chaos.errors import BadInput
+from spot_chaos._util.errors import BadInput
+lazy from spot_chaos.cluster.checkup import check_machine
 
 
 @click.command()
 def doctor() -> None:
     """Check this machine, and print the remedies. It applies none."""
-    from spot_chaos.cluster.checkup import check_machine
 
     failed = False
     for check in check_machine():

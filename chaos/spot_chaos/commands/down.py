@@ -2,12 +2,13 @@
 
 import click
 
+lazy from spot_chaos.cluster.engine import Engine
+lazy from spot_chaos.cluster.registry import Registry
+
 
 @click.command()
 def down() -> None:
     """Remove the kept cluster, and any that a dead run left. One that a run is using stays."""
-    from spot_chaos.cluster.engine import Engine
-    from spot_chaos.cluster.registry import Registry
 
     with Registry(Engine.find()) as registry:
         for entry in registry.entries():

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import click
 
-from spot_chaos import options
-from spot_chaos.commands.flags import scenario_flags
+from spot_chaos.commands._shared import scenario_flags
+from spot_chaos.scenario import options
+lazy from spot_chaos._util.text import harmless
+lazy from spot_chaos.scenario.model import Scenario
+lazy from spot_chaos.starter.files import TO_FILL_IN, starter_files, write_if_absent
 
 _CHOICES = ("values", "workload", "container", "service", "port", "path")
 
@@ -18,9 +21,6 @@ def init(manifests: tuple[Path, ...], **flags: object) -> None:
 
     With none, a folder such as k8s/ is looked for. A file that is already there is left alone.
     """
-    from spot_chaos.report.text import harmless
-    from spot_chaos.scenario import Scenario
-    from spot_chaos.starter import TO_FILL_IN, starter_files, write_if_absent
 
     files, target = starter_files(Scenario.of({"manifests": manifests, **options.given(flags)}))
     for path, text in files.items():

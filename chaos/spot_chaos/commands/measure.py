@@ -2,12 +2,22 @@
 
 import sys
 from pathlib import Path
+lazy import signal
 
 import click
 
-from spot_chaos import options
-from spot_chaos.commands.flags import out_flag, scenario_flags
-from spot_chaos.durations import parse_duration
+from spot_chaos._util.durations import parse_duration
+from spot_chaos.commands._shared import out_flag, scenario_flags
+from spot_chaos.scenario import options
+lazy from spot_chaos._util.interrupts import sigterm_interrupts
+lazy from spot_chaos.measure.process import Launch
+lazy from spot_chaos.measure.series import advice, run_series
+lazy from spot_chaos.measure.trial import path_of
+lazy from spot_chaos.report.console import Lines, display, words
+lazy from spot_chaos.report.live import LiveView
+lazy from spot_chaos.report.spread import overall_exit_code, render_spread
+lazy from spot_chaos.report.terminal import show
+lazy from spot_chaos.scenario.model import Scenario
 
 _SIGNALS = ["TERM", "INT", "QUIT", "HUP", "USR1", "USR2", "WINCH"]
 
@@ -43,17 +53,6 @@ def measure(
 
     Each run starts CMD, loads it, stops sending, and sends the stop signal.
     """
-    import signal
-
-    from spot_chaos.interrupts import sigterm_interrupts
-    from spot_chaos.measure.series import advice, run_series
-    from spot_chaos.measure.subject import Launch
-    from spot_chaos.measure.trial import path_of
-    from spot_chaos.report.console import Lines, display, words
-    from spot_chaos.report.live import LiveView
-    from spot_chaos.report.spread import overall_exit_code, render_spread
-    from spot_chaos.report.terminal import show
-    from spot_chaos.scenario import Scenario
 
     scenario = Scenario.of({**options.given(given), "path": path_of(url)})
     launch = Launch(command, signal.Signals[f"SIG{stop_signal}"].value, grace)

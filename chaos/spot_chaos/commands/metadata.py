@@ -1,10 +1,16 @@
 """`spot-chaos metadata`."""
 
+lazy import time
+lazy from contextlib import suppress
+
 import click
 
-from spot_chaos.commands.flags import scenario_flags
-from spot_chaos.durations import parse_duration
-from spot_chaos.options import TIMING
+from spot_chaos._util.durations import parse_duration
+from spot_chaos.commands._shared import scenario_flags
+from spot_chaos.scenario.options import TIMING
+lazy from spot_chaos._util.interrupts import sigterm_interrupts
+lazy from spot_chaos.metadata.machine import utc_text
+lazy from spot_chaos.metadata.server import CONTROL_PATH, MetadataServer
 
 
 @click.command()
@@ -25,12 +31,6 @@ def metadata(
 
     POST to /spot-chaos/notice to publish the notice by hand, and DELETE it to withdraw it.
     """
-    import time
-    from contextlib import suppress
-
-    from spot_chaos.cloud.machine import utc_text
-    from spot_chaos.cloud.server import CONTROL_PATH, MetadataServer
-    from spot_chaos.interrupts import sigterm_interrupts
 
     with (
         sigterm_interrupts(),

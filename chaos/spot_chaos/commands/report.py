@@ -5,6 +5,11 @@ from pathlib import Path
 
 import click
 
+lazy from spot_chaos.report.console import Lines, display, words
+lazy from spot_chaos.report.folder import publish, stored_drills
+lazy from spot_chaos.report.spread import overall_exit_code, render_summary
+lazy from spot_chaos.report.terminal import show
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -13,10 +18,6 @@ def report(folder: Path) -> None:
 
     DIR is the output folder of one drill, or holds those of several. Docker is not needed.
     """
-    from spot_chaos.report.console import Lines, display, words
-    from spot_chaos.report.folder import publish, stored_drills
-    from spot_chaos.report.spread import overall_exit_code, render_summary
-    from spot_chaos.report.terminal import show
 
     results = []
     for drill in stored_drills(folder):

@@ -2,18 +2,25 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from contextlib import closing
 
 import click
 
-from spot_chaos import options
-from spot_chaos.cli import complain
-from spot_chaos.commands.flags import out_flag, scenario_flags
-from spot_chaos.errors import BadInput, SpotChaosError
-
-if TYPE_CHECKING:
-    from spot_chaos.judge.result import Result
-    from spot_chaos.scenario import Scenario
+from spot_chaos._util.errors import BadInput, SpotChaosError
+from spot_chaos.commands._shared import complain, out_flag, scenario_flags
+from spot_chaos.scenario import options
+lazy from spot_chaos._util.interrupts import sigterm_interrupts
+lazy from spot_chaos.cluster.choice import open_cluster
+lazy from spot_chaos.drill.batch import Batch
+lazy from spot_chaos.drill.plan import Plan
+lazy from spot_chaos.judge.result import Result
+lazy from spot_chaos.report.console import Lines, display, words
+lazy from spot_chaos.report.folder import clear_series, prepare
+lazy from spot_chaos.report.live import LiveView
+lazy from spot_chaos.report.spread import overall_exit_code, render_spread, render_summary
+lazy from spot_chaos.report.terminal import show
+lazy from spot_chaos.scenario.file import read_scenarios
+lazy from spot_chaos.scenario.model import Scenario
 
 _SCENARIO_FILE = Path("spot-chaos.toml")
 
@@ -34,12 +41,6 @@ def run(
 
     MANIFESTS are files, folders, Kustomize folders, Helm charts, or - for standard input; or else scenario files.
     """
-    from contextlib import closing
-
-    from spot_chaos.cluster.choice import open_cluster
-    from spot_chaos.interrupts import sigterm_interrupts
-    from spot_chaos.plan import Plan
-    from spot_chaos.report.folder import clear_series, prepare
 
     staging = options.given({option.name: flags.pop(option.name) for option in options.STAGING})
     scenarios = _chosen(_scenarios(manifests, options.given(flags)), names)
@@ -52,18 +53,13 @@ def run(
         prepare(folder)
     jobs, nodes = min(jobs, len(plans)), max(scenario.nodes for scenario in scenarios)
     with sigterm_interrupts(), closing(open_cluster(staging, jobs=jobs, nodes=nodes, keep=keep)) as cluster:
-        from spot_chaos.batch import Batch
-        from spot_chaos.report.live import LiveView
-
         with LiveView(sys.stderr) as view:
             outcomes = Batch(cluster, plans, view).run(jobs)
         code = _show(outcomes, repeated=repeat > 1)
     sys.exit(code)
 
 
-def _scenarios(sources: tuple[Path, ...], overrides: dict[str, object]) -> "list[Scenario]":
-    from spot_chaos.scenario import Scenario
-    from spot_chaos.scenario_file import read_scenarios
+def _scenarios(sources: tuple[Path, ...], overrides: dict[str, object]) -> list[Scenario]:
 
     if not sources and not _SCENARIO_FILE.exists():
         raise BadInput(f"name some manifests, or write {_SCENARIO_FILE} with `spot-chaos init`")
@@ -75,7 +71,7 @@ def _scenarios(sources: tuple[Path, ...], overrides: dict[str, object]) -> "list
     return [scenario.changed(overrides) for file in files for scenario in read_scenarios(file)]
 
 
-def _chosen(scenarios: "list[Scenario]", names: tuple[str, ...]) -> "list[Scenario]":
+def _chosen(scenarios: list[Scenario], names: tuple[str, ...]) -> list[Scenario]:
     known = [scenario.name for scenario in scenarios]
     if twice := [name for name in known if known.count(name) > 1]:
         raise BadInput(f"two drills are named {twice[0]}")
@@ -84,10 +80,7 @@ def _chosen(scenarios: "list[Scenario]", names: tuple[str, ...]) -> "list[Scenar
     return [scenario for scenario in scenarios if scenario.name in names or not names]
 
 
-def _show(outcomes: "dict[Path, Result | SpotChaosError]", *, repeated: bool) -> int:
-    from spot_chaos.report.console import Lines, display, words
-    from spot_chaos.report.spread import overall_exit_code, render_spread, render_summary
-    from spot_chaos.report.terminal import show
+def _show(outcomes: dict[Path, Result | SpotChaosError], *, repeated: bool) -> int:
 
     errors = {folder: outcome for folder, outcome in outcomes.items() if isinstance(outcome, SpotChaosError)}
     results = {folder: outcome for folder, outcome in outcomes.items() if not isinstance(outcome, SpotChaosError)}

@@ -2,11 +2,20 @@
 
 import sys
 from pathlib import Path
+lazy from contextlib import closing, redirect_stdout
 
 import click
+lazy import yaml
 
-from spot_chaos import options
-from spot_chaos.commands.flags import out_flag, scenario_flags
+from spot_chaos.commands._shared import out_flag, scenario_flags
+from spot_chaos.scenario import options
+lazy from spot_chaos._util.interrupts import sigterm_interrupts
+lazy from spot_chaos.cluster.choice import open_cluster
+lazy from spot_chaos.drill.steps import Drill
+lazy from spot_chaos.report.live import LiveView
+lazy from spot_chaos.report.terminal import show
+lazy from spot_chaos.scenario.model import Scenario
+lazy from spot_chaos.tune.tuner import Tuner
 
 
 @click.command()
@@ -21,17 +30,6 @@ def tune(manifests: tuple[Path, ...], runs: int, out: Path, **flags: object) -> 
 
     Standard output gets the patch and nothing else. Your files are never edited.
     """
-    from contextlib import closing, redirect_stdout
-
-    import yaml
-
-    from spot_chaos.cluster.choice import open_cluster
-    from spot_chaos.drill import Drill
-    from spot_chaos.interrupts import sigterm_interrupts
-    from spot_chaos.report.live import LiveView
-    from spot_chaos.report.terminal import show
-    from spot_chaos.scenario import Scenario
-    from spot_chaos.tuning import Tuner
 
     scenario = Scenario.of({"manifests": manifests, **options.given(flags)})
     tuner = Tuner(scenario, runs=runs)

@@ -1,6 +1,13 @@
 """`spot-chaos watch`."""
 
+lazy import time
+lazy from contextlib import suppress
+
 import click
+
+lazy from spot_chaos._util.interrupts import sigterm_interrupts
+lazy from spot_chaos.metadata.exporter import NoticeMetrics, exporting
+lazy from spot_chaos.metadata.reader import NoticeReader
 
 POLL_INTERVAL_S = 1.0
 
@@ -13,12 +20,6 @@ POLL_INTERVAL_S = 1.0
 @click.option("--node", metavar="NAME", help="The value of the metrics' node label. Default: no such label.")
 def watch(cloud: str, endpoint: str, port: int, bind: str, node: str | None) -> None:
     """Export this node's notice for Prometheus."""
-    import time
-    from contextlib import suppress
-
-    from spot_chaos.cloud.exporter import NoticeMetrics, exporting
-    from spot_chaos.cloud.reader import NoticeReader
-    from spot_chaos.interrupts import sigterm_interrupts
 
     with sigterm_interrupts(), suppress(KeyboardInterrupt), NoticeReader(cloud, endpoint) as reader:
         metrics = NoticeMetrics(reader.read, {"node": node} if node else {})

@@ -2,6 +2,10 @@
 
 import click
 
+lazy from spot_chaos.load.addresses import host_and_port
+lazy from spot_chaos.load.generator.boot import boot
+lazy from spot_chaos.load.generator.worker import Invitation, Worker
+
 
 @click.command()
 @click.option("--master", required=True, metavar="ADDRESS:PORT", help="The drill's --load-bind.")
@@ -10,11 +14,7 @@ def worker(master: str) -> None:
 
     The drill can make this process run any locustfile, so name only a machine that you trust.
     """
-    from spot_chaos.load.generator.boot import boot
 
     boot()
-
-    from spot_chaos.load.addresses import host_and_port
-    from spot_chaos.load.generator.worker import Invitation, Worker
 
     Worker(Invitation(*host_and_port(master))).run()

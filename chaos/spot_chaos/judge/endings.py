@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import TypeVar
 
-from spot_chaos import events as ev
-from spot_chaos.facts import Container
+from spot_chaos.history import events as ev
+from spot_chaos.history.facts import Container
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.logs import Meaning
 from spot_chaos.judge.result import Outcome
@@ -116,5 +116,7 @@ class Ending:
         return min(times, default=None)
 
 
-def _first(events: Iterable[E], since: float, until: float) -> E | None:
+def _first[E: (ev.StopSignal, ev.ForceKill, ev.Exit, ev.ContainerStarted, ev.MainProcess, ev.OutOfMemory)](
+    events: Iterable[E], since: float, until: float
+) -> E | None:
     return next((event for event in events if since <= event.t <= until), None)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from spot_chaos import events as ev
-from spot_chaos.errors import BadInput
-from spot_chaos.judge.ledger import Connections, Ledger
+from spot_chaos._util.errors import BadInput
+from spot_chaos.history import events as ev
+from spot_chaos.judge.ledger import Attempts, Connections
 from spot_chaos.judge.logs import Logs
 from spot_chaos.judge.sources import Numbering
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 
 E = TypeVar("E", bound=ev.Event)
 
@@ -30,7 +30,7 @@ class Evidence:
             self.scenario = Scenario.of(header.scenario)
         except BadInput as error:
             raise BadInput(f"the scenario in the history's header cannot be read: {error}") from None
-        self.ledger, self.connections, self.logs = Ledger(), Connections(), Logs(self.scenario)
+        self.ledger, self.connections, self.logs = Attempts(), Connections(), Logs(self.scenario)
         self._numbering: defaultdict[str, Numbering] = defaultdict(Numbering)
         self._traffic_sources: set[str] = set()
         self._kept: defaultdict[tuple[type, str | None], list[Any]] = defaultdict(list)

@@ -5,17 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from spot_chaos import events as ev
+from spot_chaos.history import events as ev
 from spot_chaos.judge.evidence import Evidence
-from spot_chaos.judge.lives import Life
+from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.result import Jobs
 
 
 class JobBook:
-    def __init__(self, evidence: Evidence, lives: list[Life], noticed_at: float) -> None:
+    def __init__(self, evidence: Evidence, pods: list[ReclaimedPod], noticed_at: float) -> None:
         self._evidence = evidence
         self._deaths = {placed.pod: evidence.death_of(placed.node) for placed in evidence.all(ev.PodPlaced)}
-        reclaimed = {life.name: life for life in lives}
+        reclaimed = {pod.name: pod for pod in pods}
 
         finishes, finished_by_stop = Counter[str](), Counter[str]()
         for job, t, pod in self._lines("finished"):

@@ -3,10 +3,10 @@
 import difflib
 from typing import TYPE_CHECKING, Literal, get_args
 
-from spot_chaos.errors import BadInput
+from spot_chaos._util.errors import BadInput
 
 if TYPE_CHECKING:
-    from spot_chaos.scenario import Scenario
+    from spot_chaos.scenario.model import Scenario
 
 # What can fail a drill. A cause stands before what it can lead to, and findings are listed in this order.
 FaultKind = Literal[
@@ -53,7 +53,7 @@ DOUBTS: tuple[str, ...] = get_args(DoubtKind)
 KINDS = (*FAULTS, *WARNINGS, *DOUBTS)
 
 
-def check_waivers(scenario: "Scenario") -> None:
+def check_waivers(scenario: Scenario) -> None:
     problems = [_refusal(kind) for kind in scenario.waive if kind not in FAULTS + WARNINGS]
     if problems:
         raise BadInput("\n".join(problems))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from spot_chaos.events import Connection, Failure, RequestEnd, RequestStart
+from spot_chaos.history.events import Connection, Failure, RequestEnd, RequestStart
 
 AttemptId = tuple[str, int, int]
 
@@ -53,7 +53,7 @@ class Attempt(Struct, kw_only=True, gc=False):
         return self.reused and self.error == "closed"
 
 
-class Ledger:
+class Attempts:
     """The ok attempts run to millions, so they are kept as columns."""
 
     def __init__(self) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 
 DEFAULT_MARKERS = ("shutdown finished", "Graceful shutdown complete")
 FAIL_FAST = "fail-fast triggered"

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from spot_chaos.events import Log
+from spot_chaos.history.events import Log
 from spot_chaos.judge import lines
-from spot_chaos.patterns import LinePattern
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
+from spot_chaos.scenario.patterns import LinePattern
 
 TAIL_LINES = 200
 Meaning = Literal["marker", "default-marker", "failure", "fail-fast", "drain-start"]
@@ -38,7 +38,7 @@ class Sign(NamedTuple):
 @dataclass
 class JobLines:
     ids: list[str] = field(default_factory=list)
-    times: "array[float]" = field(default_factory=lambda: array("d"))
+    times: array[float] = field(default_factory=lambda: array("d"))
 
     def __iter__(self) -> Iterator[tuple[str, float]]:
         return zip(self.ids, self.times, strict=True)

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 
-from spot_chaos import events as ev
+from spot_chaos.history import events as ev
 from spot_chaos.judge.evidence import Evidence
 
 LEAST_STALL_S = 0.25
@@ -35,7 +35,7 @@ def is_large_share(part_s: float, whole_s: float) -> bool:
     return part_s >= max(LEAST_STARVED_S, STARVED_SHARE * whole_s)
 
 
-class Machine:
+class CpuPressure:
     def __init__(self, evidence: Evidence) -> None:
         pressure = evidence.all(ev.Pressure)
         self.stalls = Stalls(pressure)

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from spot_chaos.facts import Place, Workload
-from spot_chaos.scenario import Scenario
+from spot_chaos.history.facts import Place, Workload
+from spot_chaos.scenario.model import Scenario
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Outcome = Literal[
@@ -63,7 +63,7 @@ class Pause(Struct, frozen=True):
     seconds: float
 
 
-class Stages(Struct, kw_only=True):
+class TimeSpent(Struct, kw_only=True):
     """Where a pod's time went, from its node's notice on. None is a stage that it never reached, or an unseen one."""
 
     detection_s: float | None = None
@@ -98,7 +98,7 @@ class Pod(Struct, kw_only=True):
     marker_at: float | None = None
     exit_at: float | None = None
     grace_ends_at: float | None = None
-    stages: Stages
+    stages: TimeSpent
     gc_pauses: list[Pause] = []
     log: list[LogLine] = []  # the last lines, and every marker and failure line; logs/ has them all
 

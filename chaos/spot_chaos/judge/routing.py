@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 
-from spot_chaos import events as ev
+from spot_chaos.history import events as ev
 from spot_chaos.judge.evidence import Evidence
 
 # Beyond the routing lag, what the endpoints controller and kube-proxy may take on a sound machine.

@@ -5,16 +5,16 @@ from array import array
 from collections import Counter
 from itertools import count
 
-from spot_chaos.judge.case import Case
 from spot_chaos.judge.ledger import UNANSWERED
+from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.result import Slice
 
 MOST_SLICES = 300
 
 
-def slices(case: Case) -> list[Slice]:
+def slices(drill: ObservedDrill) -> list[Slice]:
     """An attempt that began in the warm-up, and was still open at the notice, is in the first slice."""
-    traffic, since = case.traffic, case.since
+    traffic, since = drill.traffic, drill.since
     if not traffic.ok and not traffic.bad:
         return []
     span_s = max(0, traffic.last_outcome_at - since)
@@ -23,7 +23,7 @@ def slices(case: Case) -> list[Slice]:
     last = math.floor(span_s / step_s)
 
     answers = [array("d") for _ in range(last + 1)]
-    ledger, noticed_at = case.evidence.ledger, case.noticed_at
+    ledger, noticed_at = drill.evidence.ledger, drill.noticed_at
     for start, end in zip(ledger.starts, ledger.ends, strict=True):
         if start >= since:
             index = int((start - since) / step_s)
@@ -38,7 +38,7 @@ def slices(case: Case) -> list[Slice]:
 
     return [
         Slice(
-            at=case.at(since + index * step_s),
+            at=drill.at(since + index * step_s),
             ok=len(took),
             failed=bad[index, "failed"],
             unanswered=bad[index, "unanswered"],

@@ -9,7 +9,7 @@ from itertools import chain
 
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.ledger import CONNECT_ERRORS, UNANSWERED, Attempt
-from spot_chaos.judge.lives import Life
+from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.result import Requests
 from spot_chaos.judge.routing import SETTLES_WITHIN_S, Routing
 
@@ -21,34 +21,38 @@ class Traffic:
     """`counts` says, from its start and its end, whether an attempt belongs to the span."""
 
     def __init__(
-        self, evidence: Evidence, routing: Routing, lives: list[Life], counts: Callable[[float, float], bool]
+        self,
+        evidence: Evidence,
+        routing: Routing,
+        reclaimed: list[ReclaimedPod],
+        counts: Callable[[float, float], bool],
     ) -> None:
         self._evidence, self._ledger, self._routing, self.counts = evidence, evidence.ledger, routing, counts
-        self._lives = {life.name: life for life in lives}
+        self._reclaimed = {pod.name: pod for pod in reclaimed}
         self.attribution = evidence.deployed.attribution if evidence.deployed else "none"
         self.ties_requests = self.attribution in ("ports", "single")
-        self.ok = sum(map(counts, self._ledger.starts, self._ledger.ends))
+        self.ok = sum(map(counts, self._ledger.starts, self._ledger.ends, strict=False))
         self.bad = [attempt for attempt in self._ledger.bad if counts(attempt.start, attempt.end)]
         self._tie_to_pods()
-        first_signal = min((life.signal_at for life in lives), default=math.inf)
+        first_signal = min((pod.signal_at for pod in reclaimed), default=math.inf)
         for attempt in self.bad:
             if attempt.idempotent and attempt.met_a_closing_connection:
                 attempt.resendable = self._sent_after_signal(attempt, first_signal)
         self.lost = [attempt for attempt in self.bad if not attempt.resendable]
 
     def _sent_after_signal(self, attempt: Attempt, first_signal: float) -> bool:
-        life = self.life_of(attempt)
-        if not life:
+        pod = self.reclaimed_pod_of(attempt)
+        if not pod:
             return attempt.start >= first_signal
         # An unseen signal may have come later than estimated, so a request that the pod had time to take on is lost.
-        return attempt.start >= life.signal_at and (life.main.signal is not None or attempt.seconds <= AT_ONCE_S)
+        return attempt.start >= pod.signal_at and (pod.main.signal is not None or attempt.seconds <= AT_ONCE_S)
 
-    def life_of(self, attempt: Attempt) -> Life | None:
-        return self._lives.get(attempt.pod or "")
+    def reclaimed_pod_of(self, attempt: Attempt) -> ReclaimedPod | None:
+        return self._reclaimed.get(attempt.pod or "")
 
     def pod_of(self, port: int, opened: float) -> str | None:
         if self.attribution == "single":
-            return next(iter(self._lives), None)
+            return next(iter(self._reclaimed), None)
         return self._evidence.connections.pod_of(port, opened) if self.attribution == "ports" else None
 
     def _tie_to_pods(self) -> None:
@@ -64,12 +68,12 @@ class Traffic:
                 attempt.inferred = attempt.pod is not None
 
     def _leaving_pod(self, attempt: Attempt) -> str | None:
-        def was_leaving(life: Life) -> bool:
-            routed_until = life.gone_at + self._routing.lag_s + SETTLES_WITHIN_S if life.deleting else math.inf
-            return life.leaving_at - ALIKE_WITHIN_S <= attempt.end and attempt.start <= routed_until
+        def was_leaving(pod: ReclaimedPod) -> bool:
+            routed_until = pod.gone_at + self._routing.lag_s + SETTLES_WITHIN_S if pod.deleting else math.inf
+            return pod.leaving_at - ALIKE_WITHIN_S <= attempt.end and attempt.start <= routed_until
 
-        leaving = filter(was_leaving, self._lives.values())
-        nearest = min(leaving, key=lambda life: abs(life.gone_at - attempt.end), default=None)
+        leaving = filter(was_leaving, self._reclaimed.values())
+        nearest = min(leaving, key=lambda pod: abs(pod.gone_at - attempt.end), default=None)
         return nearest.name if nearest else None
 
     def is_final(self, attempt: Attempt) -> bool:
@@ -96,7 +100,7 @@ class Traffic:
     @cached_property
     def in_flight_at_signal(self) -> dict[str, int]:
         """Only for the pods where it can be known."""
-        signals = {life.name: life.main.signal.t for life in self._lives.values() if life.main.signal}
+        signals = {pod.name: pod.main.signal.t for pod in self._reclaimed.values() if pod.main.signal}
         if not signals or not self.ties_requests:
             return {}
         times, found = sorted(signals.values()), Counter[str]()

@@ -4,9 +4,9 @@ import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
 
-from spot_chaos.cloud.catalog import WELL_KNOWN_ADDRESSES
-from spot_chaos.errors import BadInput
-from spot_chaos.load.messages import Target
+from spot_chaos._util.errors import BadInput
+from spot_chaos.load.messages import Destination
+from spot_chaos.scenario.clouds import WELL_KNOWN_ADDRESSES
 
 _AZURE_HOST_AGENT = "168.63.129.16"
 _METADATA = frozenset(map(ip_address, [*WELL_KNOWN_ADDRESSES, _AZURE_HOST_AGENT]))
@@ -23,12 +23,12 @@ def check_address(address: str) -> None:
         raise BadInput(f"will not send load to {address}: it is link-local, or a cloud's metadata address")
 
 
-def is_loopback(target: Target) -> bool:
+def is_loopback(target: Destination) -> bool:
     """Connecting to the unspecified address, which servers print when they start, also stays on this machine."""
     return all(parsed.is_loopback or parsed.is_unspecified for parsed in map(_parse, target.addresses))
 
 
-def resolve(url: str) -> Target:
+def resolve(url: str) -> Destination:
     """Messages leave the URL out: it may hold credentials."""
     try:
         parts = urlsplit(url)
@@ -48,7 +48,7 @@ def resolve(url: str) -> Target:
     addresses = tuple(dict.fromkeys(str(info[4][0]) for info in found))
     for address in addresses:
         check_address(address)
-    return Target(tls, parts.hostname, port, parts.netloc, addresses)
+    return Destination(tls, parts.hostname, port, parts.netloc, addresses)
 
 
 def host_and_port(text: str) -> tuple[str, int]:

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 
-class Target(Struct, frozen=True):
+class Destination(Struct, frozen=True):
     tls: bool
     host: str
     port: int
@@ -12,10 +12,10 @@ class Target(Struct, frozen=True):
     addresses: tuple[str, ...]  # resolved once, so that what was checked is what is used
 
 
-class Plan(Struct, tag=True, kw_only=True, frozen=True):
+class LoadPlan(Struct, tag=True, kw_only=True, frozen=True):
     """The first message to a process."""
 
-    target: Target
+    target: Destination
     method: str
     path: str
     headers: dict[str, str]

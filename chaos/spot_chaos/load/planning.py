@@ -4,11 +4,11 @@ import math
 import os
 import resource
 
-from spot_chaos.cloud.catalog import timing
-from spot_chaos.errors import BadInput
+from spot_chaos._util.errors import BadInput
 from spot_chaos.load.addresses import host_and_port, is_loopback, resolve
-from spot_chaos.load.messages import Plan
-from spot_chaos.scenario import Scenario
+from spot_chaos.load.messages import LoadPlan
+from spot_chaos.scenario.clouds import timing
+from spot_chaos.scenario.model import Scenario
 
 CLIENTS_PER_POD = 20
 QUICK_PERIOD_S = 0.2
@@ -35,7 +35,7 @@ def check_load(scenario: Scenario, *, pods: int) -> None:
     _locustfile_source(scenario)
 
 
-def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> Plan:
+def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> LoadPlan:
     target = resolve(url)
     bind = _bind(scenario)
     if is_loopback(target) and bind[0] != "localhost" and not bind[0].startswith("127."):
@@ -51,7 +51,7 @@ def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> P
         ramp_s = QUICK_PERIOD_S
         slow_s = min(max(SLOW_PERIOD_S, prestop_s / REQUESTS_IN_PRESTOP), LONGEST_PERIOD_S)
         periods = (QUICK_PERIOD_S, QUICK_PERIOD_S, QUICK_PERIOD_S, slow_s)
-    return Plan(
+    return LoadPlan(
         target=target,
         method=scenario.method,
         path=scenario.path,

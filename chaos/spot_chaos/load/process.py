@@ -10,22 +10,22 @@ from contextlib import suppress
 
 import msgspec
 
-from spot_chaos import shell
-from spot_chaos.errors import BadInput
-from spot_chaos.events import LoadStatus
+from spot_chaos._util import shell
+from spot_chaos._util.errors import BadInput
+from spot_chaos.history.events import LoadStatus
+from spot_chaos.history.recorder import Recorder, Source
 from spot_chaos.load.messages import (
     Accepted,
     Command,
     Failed,
     Frames,
-    Plan,
+    LoadPlan,
     Report,
     Upward,
     encode,
     frame,
     ledger_source,
 )
-from spot_chaos.recorder import Recorder, Source
 
 SILENCE_S = 15.0
 JOIN_S = 120.0
@@ -57,7 +57,7 @@ class LocustProcess:
     def reports(self) -> list[Report]:
         return list(self._reports.values())
 
-    def begin(self, plan: Plan) -> None:
+    def begin(self, plan: LoadPlan) -> None:
         """Waits only where Locust has input of the user's to check."""
         self._workers = plan.workers
         self._checking = bool(plan.locustfile or plan.remote_workers)
@@ -102,7 +102,7 @@ class LocustProcess:
         with suppress(BrokenPipeError):
             self._stdin.close()
 
-    def _send(self, message: Plan | Command) -> None:
+    def _send(self, message: LoadPlan | Command) -> None:
         with suppress(BrokenPipeError):  # the listener reports why
             self._stdin.write(frame(encode(message)))
             self._stdin.flush()

@@ -2,14 +2,14 @@
 
 import time
 
-from spot_chaos.errors import Inconclusive
-from spot_chaos.events import Steady
-from spot_chaos.load.messages import Finish, HangUp, Plan, SetTimeout, Stop, WarmUp
+from spot_chaos._util.errors import Inconclusive
+from spot_chaos.history.events import Steady
+from spot_chaos.history.recorder import Recorder
+from spot_chaos.load.messages import Finish, HangUp, LoadPlan, SetTimeout, Stop, WarmUp
 from spot_chaos.load.planning import make_plan
 from spot_chaos.load.process import LocustProcess
 from spot_chaos.load.warmup import WarmUpState
-from spot_chaos.recorder import Recorder
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 
 SLACK_S = 30.0
 
@@ -17,7 +17,7 @@ SLACK_S = 30.0
 class LoadRun:
     """Call it from one thread at a time: `start` first, and always `close`."""
 
-    _plan: Plan
+    _plan: LoadPlan
 
     def __init__(self, recorder: Recorder) -> None:
         """Spawns the idle process at once, so that its imports overlap other work."""

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from spot_chaos.judge.budget import grace_for
+from spot_chaos.history.recorder import Listener
 from spot_chaos.judge.result import Result
-from spot_chaos.measure.subject import Launch
+from spot_chaos.measure.process import Launch
 from spot_chaos.measure.trial import check, run_trial
-from spot_chaos.recorder import Listener
 from spot_chaos.report.folder import clear_series
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.grace import grace_for
+from spot_chaos.scenario.model import Scenario
 
 
 def run_series(

@@ -7,19 +7,19 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 
-from spot_chaos.errors import BadInput, Inconclusive
-from spot_chaos.events import Deployed, Notice, PodDeleting, PodPlaced
-from spot_chaos.facts import BARE_PROCESS, Container, Workload
-from spot_chaos.interrupts import uninterrupted
+from spot_chaos._util.errors import BadInput, Inconclusive
+from spot_chaos._util.interrupts import uninterrupted
+from spot_chaos.history.events import Deployed, Notice, PodDeleting, PodPlaced
+from spot_chaos.history.facts import BARE_PROCESS, Container, Workload
+from spot_chaos.history.recorder import Listener, Recorder
 from spot_chaos.judge.result import Result
 from spot_chaos.load.addresses import is_loopback, resolve
-from spot_chaos.load.messages import Target
+from spot_chaos.load.messages import Destination
 from spot_chaos.load.run import LoadRun
-from spot_chaos.measure.keeper import CONTAINER, POD
-from spot_chaos.measure.subject import Launch, Subject
-from spot_chaos.recorder import Listener, Recorder
+from spot_chaos.measure.process import Launch, MeasuredProcess
+from spot_chaos.measure.supervisor import CONTAINER, POD
 from spot_chaos.report.folder import prepare, publish
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 
 NODE = "local"
 # Routing moves before a pod's stop signal, so no request is on its way in just as the signal comes.
@@ -33,7 +33,7 @@ def path_of(url: str) -> str:
     return urlunsplit(("", "", parts.path or "/", parts.query, ""))
 
 
-def check(url: str, launch: Launch) -> Target:
+def check(url: str, launch: Launch) -> Destination:
     target = resolve(url)
     if not is_loopback(target):
         raise BadInput(f"{target.host} is not on loopback: give the URL at which the command will listen, on localhost")
@@ -63,16 +63,16 @@ def run_trial(scenario: Scenario, url: str, launch: Launch, folder: Path, listen
         with uninterrupted():
             load = LoadRun(recorder)
             parts.callback(load.close)
-            subject = Subject(recorder, launch)
-            parts.callback(subject.close)
-        _wait_listening(recorder, subject, target, scenario.ready_timeout)
+            process = MeasuredProcess(recorder, launch)
+            parts.callback(process.close)
+        _wait_listening(recorder, process, target, scenario.ready_timeout)
         load.start(scenario, url=url, pods=1, prestop_s=0.0)
         load.wait_steady()
         load.stop()
         recorder.waiter.sleep_until(time.time() + LAST_ARRIVALS_S)
         notice = Notice(node=NODE, deadline=time.time() + launch.grace_s + NO_NODE_KILL_S)
         recorder.drill.emit_all([notice, PodDeleting(pod=POD, grace_s=launch.grace_s)])
-        subject.stop()
+        process.stop()
         load.finish()
     except Inconclusive as error:
         recorder.trouble(str(error))
@@ -85,7 +85,7 @@ def run_trial(scenario: Scenario, url: str, launch: Launch, folder: Path, listen
     return publish(folder)
 
 
-def _wait_listening(recorder: Recorder, subject: Subject, target: Target, seconds: float) -> None:
+def _wait_listening(recorder: Recorder, process: MeasuredProcess, target: Destination, seconds: float) -> None:
     give_up_at = time.time() + seconds
     try:
         while not _listens(target):
@@ -93,12 +93,12 @@ def _wait_listening(recorder: Recorder, subject: Subject, target: Target, second
                 raise BadInput(f"nothing listened at {target.authority} within {seconds:g} s: check --url")
             recorder.waiter.sleep_until(time.time() + 0.02)
     except Inconclusive:
-        if subject.early_exit:
-            raise BadInput(subject.early_exit) from None
+        if process.early_exit:
+            raise BadInput(process.early_exit) from None
         raise
 
 
-def _listens(target: Target) -> bool:
+def _listens(target: Destination) -> bool:
     for address in target.addresses:
         with suppress(OSError), socket.create_connection((address, target.port), timeout=1) as probe:
             # Polling a free port in the ephemeral range can connect a socket to itself.

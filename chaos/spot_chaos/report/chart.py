@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from spot_chaos._util.text import offset, seconds
 from spot_chaos.judge.result import Node, Pod, Result
 from spot_chaos.report.summary import reclaimed_nodes, worst_first
-from spot_chaos.report.text import offset, seconds
 from spot_chaos.report.timeline import kill, marker_name, node_of, signal_name
 
 MOST_TICKS = 10

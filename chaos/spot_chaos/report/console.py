@@ -13,8 +13,8 @@ from rich.segment import Segment
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from spot_chaos._util.text import defused, paragraph
 from spot_chaos.report.tables import Table
-from spot_chaos.report.text import defused, paragraph
 
 LOG_WIDTH = 120
 _STYLES = {

@@ -4,12 +4,12 @@ from xml.etree import ElementTree
 
 import msgspec
 
+from spot_chaos._util.text import printable
 from spot_chaos.judge.result import Result
 from spot_chaos.report.ownership import GENERATOR, XML_START
 from spot_chaos.report.summary import headline, manual_page
 from spot_chaos.report.terminal import plain_text
-from spot_chaos.report.text import printable
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 
 REPORT_VERSION = 1
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.judge.result import Result
 from spot_chaos.report.logs import LogFiles
 from spot_chaos.report.ownership import HISTORY, LOGS, REPORTS, is_ours, write_new

@@ -5,11 +5,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from spot_chaos.facts import Place
+from spot_chaos._util.text import defused, paragraph, printable
+from spot_chaos.history.facts import Place
 from spot_chaos.judge.result import Finding, Result
 from spot_chaos.report.markdown import heading, markdown
 from spot_chaos.report.summary import references, standing
-from spot_chaos.report.text import defused, paragraph, printable
 
 SUMMARY_LIMIT = 1024 * 1024  # GitHub drops a larger summary whole
 ROOM_FOR_HEADINGS = 128 * 1024

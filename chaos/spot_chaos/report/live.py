@@ -11,7 +11,7 @@ from rich.console import RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
 
-from spot_chaos.events import Event, PhaseStart, Trouble
+from spot_chaos.history.events import Event, PhaseStart, Trouble
 from spot_chaos.report.console import Lines, console_for, indented, words
 from spot_chaos.report.progress import FOLLOWED, Progress
 

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from spot_chaos.events import Event, Log
+from spot_chaos._util.text import timestamp
+from spot_chaos.history.events import Event, Log
 from spot_chaos.report.ownership import log_signature, write_new
-from spot_chaos.report.text import timestamp
 
 BUFFER_SIZE = 1 << 20
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from spot_chaos._util.text import offset, paragraph, printable
 from spot_chaos.judge.result import Pod, Result
 from spot_chaos.report import summary
 from spot_chaos.report.tables import Table, tables
-from spot_chaos.report.text import offset, paragraph, printable
 from spot_chaos.report.timeline import last_lines, timeline
 
 MOST_FINDINGS = 20

@@ -5,9 +5,9 @@ from functools import cache
 import jinja2
 from msgspec.structs import replace
 
-from spot_chaos import phrases
+from spot_chaos._util import phrases, text
 from spot_chaos.judge.result import LogLine, Pod, Result
-from spot_chaos.report import chart, summary, text, traffic
+from spot_chaos.report import chart, summary, traffic
 from spot_chaos.report.ownership import HTML_START
 from spot_chaos.report.tables import tables
 from spot_chaos.report.timeline import kill, last_lines, timeline

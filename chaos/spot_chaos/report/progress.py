@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from spot_chaos import events
-from spot_chaos.phrases import counted
+from spot_chaos._util.phrases import counted
+from spot_chaos.history import events
 from spot_chaos.report.timeline import signal_name
 
 FOLLOWED = frozenset(

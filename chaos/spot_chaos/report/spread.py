@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import RenderableType
 
-from spot_chaos.errors import Inconclusive, SpotChaosError
+from spot_chaos._util.errors import Inconclusive, SpotChaosError
+from spot_chaos._util.phrases import counted
+from spot_chaos._util.text import NOTHING, number
 from spot_chaos.judge.result import KILLS, Result
-from spot_chaos.phrases import counted
 from spot_chaos.report.console import Lines, labelled, tabulated, words
 from spot_chaos.report.summary import headline, least_margin
 from spot_chaos.report.tables import Table
-from spot_chaos.report.text import NOTHING, number
 
 RUNS_FOR_P99 = 100
 

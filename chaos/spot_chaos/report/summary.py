@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from spot_chaos.facts import BARE_PROCESS
+from spot_chaos._util.phrases import counted, listed
+from spot_chaos._util.text import seconds
+from spot_chaos.history.facts import BARE_PROCESS
 from spot_chaos.judge.result import Finding, Node, Pod, Requests, Result
-from spot_chaos.phrases import counted, listed
-from spot_chaos.report.text import seconds
 
 
 def headline(result: Result) -> str:

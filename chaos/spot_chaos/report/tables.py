@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from spot_chaos._util.phrases import counted
+from spot_chaos._util.text import NOTHING, number, seconds
 from spot_chaos.judge.result import Pod, Result
-from spot_chaos.phrases import counted
 from spot_chaos.report.summary import worst_first
-from spot_chaos.report.text import NOTHING, number, seconds
 
 _PHASES = {
     "baseline": "before the notice",
@@ -27,7 +27,7 @@ class Table(NamedTuple):
     words: int = 1  # the columns after these hold figures
     left_out: str = ""
 
-    def first(self, count: int) -> "Table":
+    def first(self, count: int) -> Table:
         rest = len(self.rows) - count
         return self._replace(rows=self.rows[:count], left_out=f"and {counted(rest, 'more row')}") if rest > 0 else self
 

@@ -6,13 +6,13 @@ from functools import partial
 from rich.console import RenderableType
 from rich.text import Text
 
+from spot_chaos._util.phrases import counted, listed
+from spot_chaos._util.text import offset, printable, seconds
 from spot_chaos.judge.result import Finding, Pod, Result
-from spot_chaos.phrases import counted, listed
 from spot_chaos.report import summary
 from spot_chaos.report.console import Lines, as_text, display, indented, labelled, style_of, tabulated, words
 from spot_chaos.report.github import announce
 from spot_chaos.report.tables import tables
-from spot_chaos.report.text import offset, printable, seconds
 from spot_chaos.report.timeline import last_lines, timeline
 
 MOST_FINDINGS = 6

@@ -1,8 +1,8 @@
 """What happened to one pod, in order."""
 
+from spot_chaos._util.text import seconds
 from spot_chaos.judge.result import LogLine, Moment, Node, Pod, Result
 from spot_chaos.report.summary import reclaimed_nodes
-from spot_chaos.report.text import seconds
 
 # Linux's numbers, whatever the host is.
 _SIGNALS = {1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 9: "SIGKILL", 10: "SIGUSR1", 12: "SIGUSR2", 15: "SIGTERM"}

@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from spot_chaos._util.text import offset, seconds
 from spot_chaos.judge.result import Slice
 from spot_chaos.report.chart import Axis
-from spot_chaos.report.text import offset, seconds
 
 _TALLEST = 92
 

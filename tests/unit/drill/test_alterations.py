@@ -2,10 +2,11 @@ import copy
 
 import pytest
 
-from spot_chaos.cluster import labels
-from spot_chaos.errors import BadInput
-from spot_chaos.workload.alterations import ADDED_SERVICE, Altered, Site, on_node
-from spot_chaos.workload.requests import fit_requests
+from spot_chaos._util.errors import BadInput
+from spot_chaos.cluster.protocols import Site
+from spot_chaos.drill.deploying.alterations import ADDED_SERVICE, Altered, on_node
+from spot_chaos.drill.deploying.requests import fit_requests
+from spot_chaos.kube import labels
 from support.manifests import body, container, deployment, service
 from support.plans import plan_of
 

@@ -1,7 +1,7 @@
 import pytest
 
-from spot_chaos.evidence.endpoints import Routes
-from spot_chaos.workload.entry import addresses_in_use
+from spot_chaos.drill.entry import addresses_in_use
+from spot_chaos.drill.evidence.endpoints import Routes
 
 CONDITIONS = {
     "ready": {"ready": True, "serving": True, "terminating": False},

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spot_chaos.events import End
-from spot_chaos.evidence import logs
-from spot_chaos.evidence.logs import LONGEST_LINE, parse_log
+from spot_chaos.drill.evidence import logs
+from spot_chaos.drill.evidence.logs import LONGEST_LINE, parse_log
+from spot_chaos.history.events import End
 
 T0 = 1_704_067_200  # 2024-01-01T00:00:00Z
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)

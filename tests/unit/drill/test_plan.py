@@ -2,12 +2,14 @@ from itertools import pairwise
 
 import pytest
 
-from spot_chaos.errors import BadInput
-from spot_chaos.plan import Plan
-from spot_chaos.reclaim import notice_offsets
-from spot_chaos.scenario import Scenario
+from spot_chaos._util.errors import BadInput
+from spot_chaos.drill.plan import Plan
+from spot_chaos.drill.reclaim import notice_offsets
+from spot_chaos.scenario.model import Scenario
 from support.manifests import body, container, deployment, pdb, service
 from support.plans import plan_of
+
+pytestmark = pytest.mark.usefixtures("programs")
 
 
 def test_a_drill_needs_manifests():

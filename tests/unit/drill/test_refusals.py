@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster.choice import open_cluster
-from spot_chaos.errors import BadInput
 from support.manifests import WEB_YAML, deployment, spot_chaos, write
 from support.plans import plan_of
+
+pytestmark = pytest.mark.usefixtures("programs")
 
 FILES = {
     "web.yaml": WEB_YAML,

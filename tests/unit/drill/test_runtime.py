@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from spot_chaos import events as ev
-from spot_chaos.cluster.labels import WORKLOAD
-from spot_chaos.evidence.pods import TrackedPod
-from spot_chaos.evidence.runtime import RuntimeEvents
+from spot_chaos.drill.evidence.pods import TrackedPod
+from spot_chaos.drill.evidence.runtime import RuntimeEvents
+from spot_chaos.history import events as ev
+from spot_chaos.kube.labels import WORKLOAD
 
 T0 = 1_704_067_200  # 2024-01-01T00:00:00Z
 ID, OTHER = "ab12" * 16, "cd34" * 16

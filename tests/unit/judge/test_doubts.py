@@ -1,6 +1,6 @@
 import pytest
 
-from spot_chaos import events as ev
+from spot_chaos.history import events as ev
 from support import faults
 from support.faults import FAULTY, dies_serving
 from support.histories import DOOMED, MAIN, SURVIVOR, History, drop, gave_up, healthy, workload

@@ -1,7 +1,7 @@
 import pytest
 
-from spot_chaos import events as ev
-from spot_chaos.facts import Container, DisruptionBudget
+from spot_chaos.history import events as ev
+from spot_chaos.history.facts import Container, DisruptionBudget
 from spot_chaos.judge.kinds import FAULTS
 from support import faults
 from support.faults import FAULTY, PROXY, REFUSAL, dies_serving

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from spot_chaos.errors import BadInput
+from spot_chaos._util.errors import BadInput
 from spot_chaos.judge.kinds import KINDS, check_waivers
 from spot_chaos.judge.lines import significant_text
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 
 
 def test_the_page_of_faults_has_a_heading_for_each_kind():
@@ -36,6 +36,6 @@ def test_significant_text_covers_all_that_the_judge_reads(text):
 
 
 def test_the_light_parts_load_neither_the_judge_nor_pydantic():
-    code = "import sys, spot_chaos.judge.kinds, spot_chaos.judge.budget; print(*sys.modules)"
+    code = "import sys, spot_chaos.judge.kinds, spot_chaos.scenario.grace; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pydantic", "spot_chaos.judge.verdict"} & set(loaded)

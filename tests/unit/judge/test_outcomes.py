@@ -1,7 +1,7 @@
 import pytest
 
-from spot_chaos import events as ev
-from spot_chaos.facts import Container
+from spot_chaos.history import events as ev
+from spot_chaos.history.facts import Container
 from support import faults
 from support.faults import FAULTY, PROXY
 from support.histories import APP, DOOMED, MAIN, NODE, SURVIVOR, History, healthy, workload

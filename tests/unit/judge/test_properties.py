@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spot_chaos import events as ev
-from spot_chaos.errors import BadInput
+from spot_chaos._util.errors import BadInput
+from spot_chaos.history import events as ev
 from spot_chaos.history import read_history
 from spot_chaos.judge import judge
 from support import faults

@@ -1,6 +1,6 @@
 import pytest
 
-from spot_chaos import events as ev
+from spot_chaos.history import events as ev
 from spot_chaos.judge.result import Loss, Requests
 from support import faults
 from support.histories import DOOMED, SURVIVOR, T0, History, drop, gave_up, healthy

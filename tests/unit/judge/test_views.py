@@ -1,5 +1,5 @@
-from spot_chaos import events as ev
-from spot_chaos.judge.result import ControlResult, Node, Pause, PhaseTime, Requests, Stages
+from spot_chaos.history import events as ev
+from spot_chaos.judge.result import ControlResult, Node, Pause, PhaseTime, Requests, TimeSpent
 from support import faults
 from support.histories import DOOMED, NODE, SURVIVOR, T0, History, gave_up, healthy, workload
 from support.judging import cause, gist, judged
@@ -8,7 +8,7 @@ from support.judging import cause, gist, judged
 def test_where_the_time_went():
     result = judged(healthy().add(-5, ev.Phase(name="deploy", seconds=4, overhead=False)))
     (pod,) = result.pods
-    assert pod.stages == Stages(detection_s=0.1, eviction_wait_s=2.9, prestop_s=3, drain_s=1.9, cleanup_s=0.1)
+    assert pod.stages == TimeSpent(detection_s=0.1, eviction_wait_s=2.9, prestop_s=3, drain_s=1.9, cleanup_s=0.1)
     assert (pod.evicted_at, pod.signal_at, pod.marker_at, pod.exit_at, pod.grace_ends_at) == (3, 6, 7.9, 8, 33)
     assert (pod.shutdown_s, pod.margin_s, pod.exit_code) == (2, 25, 143)
     assert result.nodes == [

@@ -3,7 +3,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.load import warmup
 from support.load import Server, eventually
 

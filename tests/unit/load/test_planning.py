@@ -4,11 +4,11 @@ import resource
 
 import pytest
 
-from spot_chaos.errors import BadInput
+from spot_chaos._util.errors import BadInput
 from spot_chaos.load import planning
 from spot_chaos.load.addresses import check_address, host_and_port, resolve
 from spot_chaos.load.messages import Frames, frame
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 
 
 def plan(pods=1, prestop_s=0, **options):

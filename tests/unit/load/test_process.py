@@ -7,7 +7,7 @@ from collections import Counter
 import psutil
 import pytest
 
-from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.load import planning, process
 from support.load import Server, eventually, has_ended, loading
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from spot_chaos.errors import Inconclusive
+from spot_chaos._util.errors import Inconclusive
 from spot_chaos.load import warmup
 from spot_chaos.load.messages import Baseline, Report
 from spot_chaos.load.warmup import WarmUpState

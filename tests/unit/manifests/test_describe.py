@@ -4,14 +4,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from spot_chaos import facts
-from spot_chaos.errors import BadInput
-from spot_chaos.scenario import Scenario
-from spot_chaos.workload.describe import describe
-from spot_chaos.workload.manifests import read_manifests
-from spot_chaos.workload.patch import apply_proposal, proposal_patch
-from spot_chaos.workload.secrets import secret_values
-from spot_chaos.workload.target import check_runnable, find_target
+from spot_chaos._util.errors import BadInput
+from spot_chaos.history import facts
+from spot_chaos.manifests.describe import describe
+from spot_chaos.manifests.patch import apply_proposal, proposal_patch
+from spot_chaos.manifests.reader import read_manifests
+from spot_chaos.manifests.secrets import secret_values
+from spot_chaos.manifests.target import check_runnable, find_target
+from spot_chaos.scenario.model import Scenario
 from support.manifests import WEB_YAML, body, container, deployment, manifests, pdb, service, write
 
 

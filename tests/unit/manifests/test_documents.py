@@ -5,9 +5,9 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from spot_chaos import shell
-from spot_chaos.errors import BadInput
-from spot_chaos.workload.documents import DEEPEST, parse
+from spot_chaos._util import shell
+from spot_chaos._util.errors import BadInput
+from spot_chaos.manifests.documents import DEEPEST, parse
 from support.manifests import write
 
 SCALARS = {

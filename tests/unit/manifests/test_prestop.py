@@ -4,10 +4,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from spot_chaos.durations import LONGEST_S
-from spot_chaos.workload import schema
-from spot_chaos.workload.prestop import Delay, action_of, delay_of, exec_delay
-from spot_chaos.workload.scripts import keeps_its_shell
+from spot_chaos._util.durations import LONGEST_S
+from spot_chaos.manifests import schema
+from spot_chaos.manifests.prestop import Delay, action_of, delay_of, exec_delay
+from spot_chaos.manifests.scripts import keeps_its_shell
 
 ENVIRONMENT = {"WAIT": "15", "LOOP": 'sh -c "$LOOP"'}
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from spot_chaos.errors import BadInput
-from spot_chaos.facts import Place
-from spot_chaos.scenario import Scenario
-from spot_chaos.workload.manifests import read_manifests
-from spot_chaos.workload.objects import POD_SPEC
-from spot_chaos.workload.patch import apply_proposal, proposal_patch
-from spot_chaos.workload.target import find_target
+from spot_chaos._util.errors import BadInput
+from spot_chaos.history.facts import Place
+from spot_chaos.manifests.objects import POD_SPEC
+from spot_chaos.manifests.patch import apply_proposal, proposal_patch
+from spot_chaos.manifests.reader import read_manifests
+from spot_chaos.manifests.target import find_target
+from spot_chaos.scenario.model import Scenario
 from support.manifests import WEB_YAML, body, service, write
 
 GRACE = (*POD_SPEC, "terminationGracePeriodSeconds")

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from spot_chaos.errors import BadInput
-from spot_chaos.facts import Place
-from spot_chaos.workload import folders
-from spot_chaos.workload.documents import MOST_OBJECTS
-from spot_chaos.workload.files import MOST_BYTES
-from spot_chaos.workload.manifests import read_manifests
-from spot_chaos.workload.objects import POD_SPEC
+from spot_chaos._util.errors import BadInput
+from spot_chaos._util.files import MOST_BYTES
+from spot_chaos.history.facts import Place
+from spot_chaos.manifests import folders
+from spot_chaos.manifests.documents import MOST_OBJECTS
+from spot_chaos.manifests.objects import POD_SPEC
+from spot_chaos.manifests.reader import read_manifests
 from support.manifests import WEB_YAML, body, deployment, service, write
 
 

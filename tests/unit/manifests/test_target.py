@@ -1,8 +1,8 @@
 import pytest
 
-from spot_chaos.errors import BadInput
-from spot_chaos.scenario import Scenario
-from spot_chaos.workload.target import check_runnable, find_target, replaced_images
+from spot_chaos._util.errors import BadInput
+from spot_chaos.manifests.target import check_runnable, find_target, replaced_images
+from spot_chaos.scenario.model import Scenario
 from support.manifests import body, container, deployment, manifests, service
 
 HTTP = {"name": "http", "containerPort": 8080}

@@ -11,8 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 from spot_chaos.cli import main
-from spot_chaos.judge.budget import grace_for
 from spot_chaos.load import warmup
+from spot_chaos.scenario.grace import grace_for
 from support.load import Server, eventually, free_port, has_ended
 
 # Answers slowly, leaves a daemon behind, and on SIGTERM drains, dies or carries on.

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from spot_chaos.report.data import junit_xml, report_json
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 from support.results import failing, inconclusive, passing
 
 

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from spot_chaos.errors import BadInput, Inconclusive
-from spot_chaos.recorder import Recorder
+from spot_chaos._util.errors import BadInput, Inconclusive
+from spot_chaos.history.recorder import Recorder
 from spot_chaos.report import logs
 from spot_chaos.report.folder import prepare, publish
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 from support.histories import gave_up, healthy
 
 NAMES = ["history.jsonl", "report.json", "report.html", "junit.xml"]
@@ -131,10 +131,10 @@ def test_a_file_that_is_no_history_costs_no_report(tmp_path):
 def test_a_full_disk_is_inconclusive_and_leaves_nothing_in_the_way(tmp_path, room):
     healthy().write(prepare(tmp_path))
     limited = (
-        f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, -1))\n"
+        f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, resource.RLIM_INFINITY))\n"
         "from spot_chaos.cli import main\n"
         f"try: main(['report', {str(tmp_path)!r}])\n"
-        "finally: resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))"
+        "finally: resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)"
     )
     done = subprocess.run([sys.executable, "-B", "-c", limited], capture_output=True, text=True, timeout=120)
     assert done.returncode == Inconclusive.exit_code

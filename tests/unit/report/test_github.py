@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from spot_chaos.facts import Place
+from spot_chaos.history.facts import Place
 from spot_chaos.report.github import announce
 from spot_chaos.report.markdown import markdown
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 from support.results import failing, finding, inconclusive, passing, wave
 
 LIMIT = 1_048_576

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from spot_chaos.events import Trouble
+from spot_chaos._util.text import harmless, printable
+from spot_chaos.history.events import Trouble
 from spot_chaos.report.data import junit_xml, report_json
 from spot_chaos.report.github import announce
 from spot_chaos.report.live import LiveView
 from spot_chaos.report.markdown import markdown
 from spot_chaos.report.page import report_html
 from spot_chaos.report.terminal import plain_text, render
-from spot_chaos.report.text import harmless, printable
 from support.results import HOSTILE, hostile
 
 each_text = pytest.mark.parametrize("text", HOSTILE.values(), ids=HOSTILE)

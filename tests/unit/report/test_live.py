@@ -4,7 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from spot_chaos import events as e
+from spot_chaos.history import events as e
 from spot_chaos.report.live import LiveView
 from spot_chaos.report.progress import Progress
 from support.results import passing

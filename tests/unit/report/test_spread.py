@@ -3,7 +3,7 @@ import pytest
 from spot_chaos import BadInput
 from spot_chaos.report.console import as_text
 from spot_chaos.report.spread import overall_exit_code, render_spread, render_summary
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 from support.results import drained_pod, failing, inconclusive, passing, undrained_pod
 
 

@@ -4,11 +4,11 @@ import pytest
 from msgspec.structs import replace
 from rich.console import Console
 
-from spot_chaos.facts import Place
+from spot_chaos._util.text import seconds
+from spot_chaos.history.facts import Place
 from spot_chaos.judge.result import ControlResult, Jobs, LogLine, Node, Requests
 from spot_chaos.report.terminal import plain_text, render, show
-from spot_chaos.report.text import seconds
-from spot_chaos.scenario import Scenario
+from spot_chaos.scenario.model import Scenario
 from support.results import drained_pod, failing, finding, inconclusive, passing, undrained_pod, wave
 
 

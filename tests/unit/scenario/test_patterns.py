@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from spot_chaos.patterns import LinePattern
+from spot_chaos.scenario.patterns import LinePattern
 
 pattern = LinePattern.model_validate
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from spot_chaos import options
-from spot_chaos.errors import BadInput
-from spot_chaos.scenario import Scenario
+from spot_chaos._util.errors import BadInput
+from spot_chaos.scenario import options
+from spot_chaos.scenario.model import Scenario
 
 
 def test_the_command_line_s_texts_become_values():

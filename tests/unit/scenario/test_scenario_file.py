@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from spot_chaos.errors import BadInput
-from spot_chaos.scenario_file import read_scenarios
+from spot_chaos._util.errors import BadInput
+from spot_chaos.scenario.file import read_scenarios
 from support.manifests import write
 
 DRILLS = """\

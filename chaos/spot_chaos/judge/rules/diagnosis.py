@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from spot_chaos.facts import Setting
+from spot_chaos._util.phrases import listed
+from spot_chaos.history.facts import Setting
 from spot_chaos.judge.endings import Ending
 from spot_chaos.judge.kinds import Kind
 from spot_chaos.judge.ledger import Attempt
-from spot_chaos.judge.lives import Life
-from spot_chaos.phrases import listed
+from spot_chaos.judge.reclaimed import ReclaimedPod
 
 Sighting = tuple[float, str]
 QUOTED_CHARACTERS = 160
@@ -38,8 +38,8 @@ def quoted(text: str) -> str:
     return f'"{text.strip()}"' if len(text) <= QUOTED_CHARACTERS else f'"...{text[-QUOTED_CHARACTERS:].strip()}"'
 
 
-def who(life: Life, ending: Ending) -> str:
-    return life.name if ending.is_main else f"Container {ending.name} of {life.name}"
+def who(pod: ReclaimedPod, ending: Ending) -> str:
+    return pod.name if ending.is_main else f"Container {ending.name} of {pod.name}"
 
 
 def errors_of(attempts: list[Attempt]) -> str:
@@ -47,11 +47,11 @@ def errors_of(attempts: list[Attempt]) -> str:
     return listed([f"{count:,} {name}" for name, count in names.most_common()])
 
 
-def story(life: Life, ending: Ending) -> list[Sighting]:
+def story(pod: ReclaimedPod, ending: Ending) -> list[Sighting]:
     """The steps of a container's shutdown that were seen."""
     steps: list[Sighting] = []
-    if life.deleting:
-        steps.append((life.deleting.t, f"{life.name} is deleted, with {seconds(life.deleting.grace_s)} of grace"))
+    if pod.deleting:
+        steps.append((pod.deleting.t, f"{pod.name} is deleted, with {seconds(pod.deleting.grace_s)} of grace"))
     if ending.signal:
         steps.append((ending.signal.t, f"{ending.name} gets signal {ending.signal.signal}"))
     lines = (ending.marker, ending.failure, ending.fail_fast)
@@ -60,6 +60,6 @@ def story(life: Life, ending: Ending) -> list[Sighting]:
         steps.append((ending.force_kill.t, f"the grace is over, and {ending.name} gets SIGKILL"))
     if ending.exit:
         steps.append((ending.exit.t, f"{ending.name} exits with {ending.exit.code}"))
-    elif life.kill:
-        steps.append((life.kill.t, f"{life.node} dies"))
+    elif pod.kill:
+        steps.append((pod.kill.t, f"{pod.node} dies"))
     return steps

@@ -3,20 +3,20 @@
 import math
 from collections.abc import Iterator
 
-from spot_chaos import events as ev
-from spot_chaos.judge.case import Case
+from spot_chaos._util.phrases import counted, listed
+from spot_chaos.history import events as ev
+from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of, seconds, who
-from spot_chaos.phrases import counted, listed
 
 RUN_AGAIN = "This is not the service's fault. Run the drill again; `spot-chaos doctor` checks the machine."
 LOAD_PAUSES_S = 2.0
 
 
-def harness_trouble(case: Case) -> Iterator[Diagnosis]:
-    if troubles := case.evidence.all(ev.Trouble):
+def harness_trouble(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    if troubles := drill.evidence.all(ev.Trouble):
         evidence = [(trouble.t, trouble.message.partition("\n")[0][:100]) for trouble in troubles[:3]]
         yield Diagnosis("harness-trouble", f"The drill broke down: {troubles[0].message}", RUN_AGAIN, evidence=evidence)
-    elif failures := [attempt for attempt in case.traffic.bad if attempt.error == "client"]:
+    elif failures := [attempt for attempt in drill.traffic.bad if attempt.error == "client"]:
         yield Diagnosis(
             "harness-trouble",
             f"The load generator itself failed {counted(len(failures), 'request')}.",
@@ -25,18 +25,18 @@ def harness_trouble(case: Case) -> Iterator[Diagnosis]:
         )
 
 
-def evidence_gap(case: Case) -> Iterator[Diagnosis]:
-    if gaps := list(dict.fromkeys(_gaps(case))):
+def evidence_gap(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    if gaps := list(dict.fromkeys(_gaps(drill))):
         yield Diagnosis("evidence-gap", f"The evidence is incomplete: {listed(gaps)}.", RUN_AGAIN)
-    containers = [container.name for container in case.workload.containers] if case.workload else []
-    for pattern in (*case.scenario.marker, *case.scenario.failure_line):
+    containers = [container.name for container in drill.workload.containers] if drill.workload else []
+    for pattern in (*drill.scenario.marker, *drill.scenario.failure_line):
         if containers and pattern.container not in (None, *containers):
             summary = f"A pattern names the container {pattern.container}, and the pod has no log of that name."
             yield Diagnosis("evidence-gap", summary, f"Name one of {', '.join(containers)}.")
 
 
-def _gaps(case: Case) -> Iterator[str]:
-    evidence = case.evidence
+def _gaps(drill: ObservedDrill) -> Iterator[str]:
+    evidence = drill.evidence
     if not evidence.first(ev.Closed):
         yield "the history breaks off"
     yield from (f"{source} {flaw}" for source, flaw in evidence.flaws.items())
@@ -46,46 +46,46 @@ def _gaps(case: Case) -> Iterator[str]:
         yield "nothing was deployed"
     if not evidence.first(ev.Notice):
         yield "no notice was given"
-    if case.traffic.requests.sent and not case.steady:
+    if drill.traffic.requests.sent and not drill.steady:
         yield "the warm-up never ended"
     for notice in evidence.all(ev.Notice):
-        if not case.is_bare_process and evidence.death_of(notice.node) == math.inf:
+        if not drill.is_bare_process and evidence.death_of(notice.node) == math.inf:
             yield f"{notice.node} was never killed"
-    for life in case.lives:
-        for ending in life.endings:
-            source = ev.log_source(life.name, ending.name)
+    for pod in drill.reclaimed:
+        for ending in pod.endings:
+            source = ev.log_source(pod.name, ending.name)
             if not ending.log_whole and source not in evidence.flaws:
                 yield f"{source} is missing"
             if ending.outcome == "unknown" and not ending.exit and ending.down_since is None:
-                yield f"{ending.name} of {life.name} was not seen to end"
+                yield f"{ending.name} of {pod.name} was not seen to end"
 
 
-def no_doomed_pod(case: Case) -> Iterator[Diagnosis]:
-    nodes = [notice.node for notice in case.evidence.all(ev.Notice)]
-    if nodes and case.workload and not case.lives:
+def no_doomed_pod(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    nodes = [notice.node for notice in drill.evidence.all(ev.Notice)]
+    if nodes and drill.workload and not drill.reclaimed:
         yield Diagnosis(
             "no-doomed-pod",
-            f"No pod of {case.workload.name} was on {listed(nodes)} at the notice.",
+            f"No pod of {drill.workload.name} was on {listed(nodes)} at the notice.",
             "Put at least one there with --doomed-pods.",
         )
 
 
-def container_down(case: Case) -> Iterator[Diagnosis]:
-    for life in case.lives:
-        for ending in life.endings:
+def container_down(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    for pod in drill.reclaimed:
+        for ending in pod.endings:
             if ending.down_since is not None:
                 yield Diagnosis(
                     "container-down",
-                    f"{who(life, ending)} had exited {seconds(life.notice.t - ending.down_since)} before the notice, "
+                    f"{who(pod, ending)} had exited {seconds(pod.notice.t - ending.down_since)} before the notice, "
                     "and was not running again.",
                     "Find in its log why it exits. Only a running container can be seen to drain.",
-                    pods=[life.name],
+                    pods=[pod.name],
                     evidence=[(ending.down_since, f"{ending.name} exits")],
                 )
 
 
-def errors_before_notice(case: Case) -> Iterator[Diagnosis]:
-    if errors := case.early_errors:
+def errors_before_notice(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    if errors := drill.early_errors:
         yield Diagnosis(
             "errors-before-notice",
             f"{counted(len(errors), 'request')} failed before the notice ({errors_of(errors)}), so later losses "
@@ -95,12 +95,12 @@ def errors_before_notice(case: Case) -> Iterator[Diagnosis]:
         )
 
 
-def no_traffic(case: Case) -> Iterator[Diagnosis]:
-    if not case.lives:
+def no_traffic(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    if not drill.reclaimed:
         return
-    sent, pods = case.traffic.requests.sent, [life.name for life in case.lives]
-    first_stop = min(life.stop_at for life in case.lives)
-    if not case.busy_pods:
+    sent, pods = drill.traffic.requests.sent, [pod.name for pod in drill.reclaimed]
+    first_stop = min(pod.stop_at for pod in drill.reclaimed)
+    if not drill.busy_pods:
         yield Diagnosis(
             "no-traffic",
             f"None of the {counted(sent, 'request')} reached {listed(pods)}." if sent else "No request was sent.",
@@ -111,27 +111,27 @@ def no_traffic(case: Case) -> Iterator[Diagnosis]:
         )
     elif (
         sent
-        and not case.is_bare_process
-        and case.traffic.last_outcome_at + _longest_pause_s(case) < first_stop < math.inf
+        and not drill.is_bare_process
+        and drill.traffic.last_outcome_at + _longest_pause_s(drill) < first_stop < math.inf
     ):
-        early_s = first_stop - case.traffic.last_outcome_at
+        early_s = first_stop - drill.traffic.last_outcome_at
         yield Diagnosis(
             "no-traffic",
             f"The load ended {seconds(early_s)} before any pod had to stop.",
             "Keep the load up until the reclaim is over.",
-            evidence=[(case.traffic.last_outcome_at, "the last request ends")],
+            evidence=[(drill.traffic.last_outcome_at, "the last request ends")],
         )
 
 
-def _longest_pause_s(case: Case) -> float:
-    return LOAD_PAUSES_S + (1 / case.scenario.rate if case.scenario.rate else 0)
+def _longest_pause_s(drill: ObservedDrill) -> float:
+    return LOAD_PAUSES_S + (1 / drill.scenario.rate if drill.scenario.rate else 0)
 
 
-def unclear_jobs(case: Case) -> Iterator[Diagnosis]:
-    jobs = case.jobs
-    if not jobs or not case.lives:
+def unclear_jobs(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    jobs = drill.jobs
+    if not jobs or not drill.reclaimed:
         return
-    if not any(jobs.accepted_by[life.name] for life in case.lives):
+    if not any(jobs.accepted_by[pod.name] for pod in drill.reclaimed):
         summary, fix = "No reclaimed pod logged an accepted job.", "Check --job-accepted against the logs."
     elif not jobs.totals.finished:
         summary, fix = "No pod logged a finished job.", "Check --job-finished against the logs."

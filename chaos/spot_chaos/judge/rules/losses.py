@@ -3,61 +3,61 @@
 import math
 from collections.abc import Iterator
 
-from spot_chaos import events as ev
-from spot_chaos.judge.case import Case
+from spot_chaos._util.phrases import counted, listed
+from spot_chaos.history import events as ev
 from spot_chaos.judge.ledger import CONNECT_ERRORS, Attempt
-from spot_chaos.judge.lives import Life
+from spot_chaos.judge.observations import ObservedDrill
+from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.rules.advice import hook_s, retry_advice, sleep_advice
 from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of, quoted, seconds, story
 from spot_chaos.judge.rules.exits import SAME_MOMENT_S
-from spot_chaos.phrases import counted, listed
 
 OUTLIVES_BY_S = 0.5
 QUICK_S = 2.0
 OVERLOAD_STATUSES = (429, 503)
 
 
-def sidecar_died_first(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | None:
-    first = min(life.endings, key=lambda ending: ending.alive_until)
-    if not first.exit or life.gone_at - first.exit.t < OUTLIVES_BY_S or first.outcome == "oom-killed":
+def sidecar_died_first(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
+    first = min(pod.endings, key=lambda ending: ending.alive_until)
+    if not first.exit or pod.gone_at - first.exit.t < OUTLIVES_BY_S or first.outcome == "oom-killed":
         return None
     left_at = first.exit.t
     if first.is_main:
         claims = [each for each in lost if each.error == "status" and each.start >= left_at]
-        fix = f"Give {first.name} a preStop sleep, so that routing has moved before it stops: {sleep_advice(case)}."
+        fix = f"Give {first.name} a preStop sleep, so that routing has moved before it stops: {sleep_advice(drill)}."
     else:
         stopped_at = first.signal.t if first.signal else left_at - SAME_MOMENT_S
-        claims = [each for each in lost if each.end >= stopped_at and each.start <= life.gone_at]
+        claims = [each for each in lost if each.end >= stopped_at and each.start <= pod.gone_at]
         # A log shipper also ends first, so the errors must begin where the main container gives no cause.
-        before_main = any(each.end < life.stop_at - SAME_MOMENT_S for each in claims)
+        before_main = any(each.end < pod.stop_at - SAME_MOMENT_S for each in claims)
         with_its_exit = any(each.error not in CONNECT_ERRORS and abs(each.end - left_at) <= 0.1 for each in claims)
-        if not before_main and not (with_its_exit and life.main.outcome == "drained"):
+        if not before_main and not (with_its_exit and pod.main.outcome == "drained"):
             return None
         fix = f"Make {first.name} a native sidecar: move it to initContainers, with restartPolicy: Always."
-    last = max(life.endings, key=lambda ending: ending.alive_until)
+    last = max(pod.endings, key=lambda ending: ending.alive_until)
     lead = f"{seconds(last.exit.t - left_at)} " if last.exit else ""
     return _if_any(
         Diagnosis(
             "sidecar-died-first",
-            f"In {life.name}, {first.name} ended {lead}before {last.name}, "
+            f"In {pod.name}, {first.name} ended {lead}before {last.name}, "
             f"and requests failed meanwhile ({errors_of(claims)}).",
             fix,
             claims=claims,
-            evidence=story(life, first) + story(life, last),
+            evidence=story(pod, first) + story(pod, last),
             setting="prestop" if first.is_main else "sidecar",
         )
     )
 
 
-def _turned_away(life: Life, lost: list[Attempt]) -> list[Attempt]:
-    return [each for each in lost if each.was_not_accepted and each.end >= life.leaving_at - SAME_MOMENT_S]
+def _turned_away(pod: ReclaimedPod, lost: list[Attempt]) -> list[Attempt]:
+    return [each for each in lost if each.was_not_accepted and each.end >= pod.leaving_at - SAME_MOMENT_S]
 
 
-def broken_prestop(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | None:
-    main, took_s = life.main, life.prestop_s(life.main)
-    declared_s = min(main.container.prestop_s or 0, life.deleting.grace_s if life.deleting else 0)
-    warnings = [each for each in case.evidence.all(ev.PodWarning, life.name) if each.reason == "FailedPreStopHook"]
-    claims = _turned_away(life, lost)
+def broken_prestop(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
+    main, took_s = pod.main, pod.prestop_s(pod.main)
+    declared_s = min(main.container.prestop_s or 0, pod.deleting.grace_s if pod.deleting else 0)
+    warnings = [each for each in drill.evidence.all(ev.PodWarning, pod.name) if each.reason == "FailedPreStopHook"]
+    claims = _turned_away(pod, lost)
     cut_short = took_s is not None and declared_s >= 1 and took_s < declared_s / 2
     if not warnings and not (cut_short and claims):
         return None
@@ -65,104 +65,104 @@ def broken_prestop(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | N
     came = f" The stop signal came after {seconds(took_s)}." if took_s is not None else ""
     return Diagnosis(
         "broken-prestop",
-        f"The preStop hook of {life.name} {seen}.{came}",
-        f"Use the native action, which needs no program in the image: {sleep_advice(case, declared_s)}.",
+        f"The preStop hook of {pod.name} {seen}.{came}",
+        f"Use the native action, which needs no program in the image: {sleep_advice(drill, declared_s)}.",
         claims=claims,
-        evidence=[(each.t, "FailedPreStopHook") for each in warnings[:1]] + story(life, main),
+        evidence=[(each.t, "FailedPreStopHook") for each in warnings[:1]] + story(pod, main),
         setting="prestop",
     )
 
 
-def endpoint_race(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | None:
-    claims = _turned_away(life, lost)
-    if not claims or not life.deleting or case.is_bare_process:
+def endpoint_race(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
+    claims = _turned_away(pod, lost)
+    if not claims or not pod.deleting or drill.is_bare_process:
         return None
     last_at = max(each.start for each in claims)
-    routed_s = max(0, last_at - life.deleting.t)
-    if life.name in case.routing.ready_at(life.deleting.t + case.routing.lag_s + QUICK_S):
+    routed_s = max(0, last_at - pod.deleting.t)
+    if pod.name in drill.routing.ready_at(pod.deleting.t + drill.routing.lag_s + QUICK_S):
         fix = "The pod stayed a ready endpoint after its deletion: turn off the Service's publishNotReadyAddresses."
     else:
-        fix = f"preStop takes {seconds(hook_s(life, life.main))}, and the routing lag is "
-        fix += f"{seconds(case.routing.lag_s)}. Set {sleep_advice(case, routed_s + 1)}."
+        fix = f"preStop takes {seconds(hook_s(pod, pod.main))}, and the routing lag is "
+        fix += f"{seconds(drill.routing.lag_s)}. Set {sleep_advice(drill, routed_s + 1)}."
     return Diagnosis(
         "endpoint-race",
-        f"{life.name} turned away {counted(len(claims), 'new connection')} ({errors_of(claims)}), "
+        f"{pod.name} turned away {counted(len(claims), 'new connection')} ({errors_of(claims)}), "
         f"which were still routed to it up to {seconds(routed_s)} after its deletion.",
         fix,
         claims=claims,
-        evidence=story(life, life.main),
+        evidence=story(pod, pod.main),
         setting="prestop",
     )
 
 
-def rejects_while_draining(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | None:
+def rejects_while_draining(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
     rejections = (each for each in lost if each.error == "status" and (each.status >= 500 or each.status == 429))
-    claims = [each for each in rejections if each.end >= life.leaving_at and each.seconds <= QUICK_S]
+    claims = [each for each in rejections if each.end >= pod.leaving_at and each.seconds <= QUICK_S]
     return _if_any(
         Diagnosis(
             "rejects-while-draining",
-            f"{life.name} rejected {counted(len(claims), 'new request')} while it stopped ({errors_of(claims)}).",
-            f"Keep serving, with `Connection: close` on each answer, until clients have moved. {retry_advice(case)}",
+            f"{pod.name} rejected {counted(len(claims), 'new request')} while it stopped ({errors_of(claims)}).",
+            f"Keep serving, with `Connection: close` on each answer, until clients have moved. {retry_advice(drill)}",
             claims=claims,
-            evidence=story(life, life.main),
+            evidence=story(pod, pod.main),
             setting="workload",
         )
     )
 
 
-def rejects_as_it_pauses(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | None:
+def rejects_as_it_pauses(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
     """Tomcat stops reading a request when its connector pauses, and then finds no Host header in it."""
     bad_requests = (each for each in lost if each.error == "status" and each.status == 400 and each.reused)
-    claims = [each for each in bad_requests if life.signal_at <= each.end <= life.signal_at + QUICK_S]
+    claims = [each for each in bad_requests if pod.signal_at <= each.end <= pod.signal_at + QUICK_S]
     return _if_any(
         Diagnosis(
             "rejects-while-draining",
-            f"{life.name} answered 400 to {counted(len(claims), 'request')} on a kept-alive connection, just after "
+            f"{pod.name} answered 400 to {counted(len(claims), 'request')} on a kept-alive connection, just after "
             "its stop signal. Tomcat does that to a request that it is reading at the instant when it pauses.",
             "Move clients off first, with `Connection: close` on each answer during preStop. Few drills hit Tomcat's "
             "race, and --allow-lost 1 accepts it.",
             claims=claims,
-            evidence=story(life, life.main),
+            evidence=story(pod, pod.main),
             setting="workload",
         )
     )
 
 
-def keep_alive_cut(case: Case, life: Life, lost: list[Attempt]) -> Diagnosis | None:
-    claims = [each for each in lost if each.met_a_closing_connection and each.end >= life.leaving_at]
+def keep_alive_cut(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
+    claims = [each for each in lost if each.met_a_closing_connection and each.end >= pod.leaving_at]
     return _if_any(
         Diagnosis(
             "keep-alive-cut",
-            f"{life.name} closed kept-alive connections under {counted(len(claims), 'request')} that clients may not "
+            f"{pod.name} closed kept-alive connections under {counted(len(claims), 'request')} that clients may not "
             "simply resend.",
             "From the stop signal on, send `Connection: close` with each answer, and close only connections that stay "
-            f"idle. A longer preStop will not help: it moves only new connections. {retry_advice(case)}",
+            f"idle. A longer preStop will not help: it moves only new connections. {retry_advice(drill)}",
             claims=claims,
-            evidence=story(life, life.main),
+            evidence=story(pod, pod.main),
             setting="workload",
         )
     )
 
 
-def no_ready_pod(case: Case, lost: list[Attempt]) -> Iterator[Diagnosis]:
-    claims = [each for each in lost if each.error in CONNECT_ERRORS and case.routing.outage_at(each.start)]
-    if claims and (outage := case.routing.outage_at(claims[0].start)):
+def no_ready_pod(drill: ObservedDrill, lost: list[Attempt]) -> Iterator[Diagnosis]:
+    claims = [each for each in lost if each.error in CONNECT_ERRORS and drill.routing.outage_at(each.start)]
+    if claims and (outage := drill.routing.outage_at(claims[0].start)):
         start, end = outage
         over = math.isfinite(end)
         yield Diagnosis(
             "capacity-gap",
             f"The Service had no ready pod {f'for {seconds(end - start)}' if over else 'to the end of the drill'}, "
             f"and {counted(len(claims), 'new connection')} failed ({errors_of(claims)}).",
-            _more_replicas(case),
+            _more_replicas(drill),
             claims=claims,
             evidence=[(start, "no pod is ready"), *([(end, "a pod is ready again")] if over else [])],
             setting="replicas",
         )
 
 
-def survivors_overloaded(case: Case, lost: list[Attempt]) -> Iterator[Diagnosis]:
-    since = min((life.leaving_at for life in case.lives), default=math.inf)
-    elsewhere = (each for each in lost if each.pod and not case.traffic.life_of(each) and each.end >= since)
+def survivors_overloaded(drill: ObservedDrill, lost: list[Attempt]) -> Iterator[Diagnosis]:
+    since = min((pod.leaving_at for pod in drill.reclaimed), default=math.inf)
+    elsewhere = (each for each in lost if each.pod and not drill.traffic.reclaimed_pod_of(each) and each.end >= since)
     claims = [
         each for each in elsewhere if each.error in (*CONNECT_ERRORS, "timeout") or each.status in OVERLOAD_STATUSES
     ]
@@ -171,17 +171,17 @@ def survivors_overloaded(case: Case, lost: list[Attempt]) -> Iterator[Diagnosis]
         yield Diagnosis(
             "capacity-gap",
             f"{listed(pods)} could not take over the load ({errors_of(claims)}).",
-            f"{_more_replicas(case)} A new pod also needs a readiness probe that passes only once it can serve.",
+            f"{_more_replicas(drill)} A new pod also needs a readiness probe that passes only once it can serve.",
             pods=pods,
             claims=claims,
             setting="replicas",
         )
 
 
-def _more_replicas(case: Case) -> str:
-    replicas = case.workload.replicas if case.workload else 1
+def _more_replicas(drill: ObservedDrill) -> str:
+    replicas = drill.workload.replicas if drill.workload else 1
     return (
-        f"Run at least {replicas + max(1, len(case.lives))} replicas (you have {replicas}), spread over nodes, "
+        f"Run at least {replicas + max(1, len(drill.reclaimed))} replicas (you have {replicas}), spread over nodes, "
         "with a disruption budget that keeps enough of them ready."
     )
 

@@ -3,91 +3,91 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spot_chaos.events import Trouble
-from spot_chaos.judge.case import Case
+from spot_chaos._util.phrases import counted, listed
+from spot_chaos.history.events import Trouble
 from spot_chaos.judge.endings import Ending
-from spot_chaos.judge.lives import Life
+from spot_chaos.judge.observations import ObservedDrill
+from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.result import KILLS
 from spot_chaos.judge.rules import exits
 from spot_chaos.judge.rules.diagnosis import Diagnosis, seconds, story, who
 from spot_chaos.judge.rules.kills import explain_kill
-from spot_chaos.phrases import counted, listed
 
 OUT_OF_TIME = ("grace-overrun", "window-overrun", "drain-gave-up", "failed-fast")
 _LOGGED_WITHIN_S = 0.05
 
 
-def container_faults(case: Case, life: Life) -> Iterator[Diagnosis]:
-    for ending in (life.main, *life.sidecars):
-        if not ending.is_main and ending.outcome == life.main.outcome == "killed-with-node":
+def container_faults(drill: ObservedDrill, pod: ReclaimedPod) -> Iterator[Diagnosis]:
+    for ending in (pod.main, *pod.sidecars):
+        if not ending.is_main and ending.outcome == pod.main.outcome == "killed-with-node":
             continue
-        breach = _breach(case, life, ending)
+        breach = _breach(drill, pod, ending)
         # A waiver covers what its kind claims, so a fault that loses no request must claim none.
         harmless = not breach or breach.kind == "lost-marker" or (breach.kind == "bad-exit" and ending.marker)
-        lesser = _lesser_fault(case, life, ending) if harmless else None
+        lesser = _lesser_fault(drill, pod, ending) if harmless else None
         cause = lesser if harmless else breach
         if cause and (cause is breach or cause.kind != "bad-exit"):
-            cause.claims += exits.cut_off(case, life, ending)
+            cause.claims += exits.cut_off(drill, pod, ending)
         for found in filter(None, (breach, lesser)):
-            found.evidence += story(life, ending)
-            yield _unless_starved(case, life, ending, found)
+            found.evidence += story(pod, ending)
+            yield _unless_starved(drill, pod, ending, found)
 
 
-def _breach(case: Case, life: Life, ending: Ending) -> Diagnosis | None:
+def _breach(drill: ObservedDrill, pod: ReclaimedPod, ending: Ending) -> Diagnosis | None:
     at = ending.broke_rules_at
-    if at is None or at > case.evidence.trusted_until:
+    if at is None or at > drill.evidence.trusted_until:
         return None
     explain = explain_kill if ending.outcome in KILLS else exits.explain_exit
-    return replace(explain(case, life, ending), breach=True)
+    return replace(explain(drill, pod, ending), breach=True)
 
 
-def _lesser_fault(case: Case, life: Life, ending: Ending) -> Diagnosis | None:
+def _lesser_fault(drill: ObservedDrill, pod: ReclaimedPod, ending: Ending) -> Diagnosis | None:
     """What fails the drill only through the requests that it loses."""
     if ending.outcome == "failed-fast":
-        return exits.failed_fast(case, life, ending)
+        return exits.failed_fast(drill, pod, ending)
     if not ending.is_main:
-        return exits.bad_exit(life, ending) if ending.outcome == "drained" and not ending.exited_cleanly else None
-    dropped = exits.dropped(case, life)
+        return exits.bad_exit(pod, ending) if ending.outcome == "drained" and not ending.exited_cleanly else None
+    dropped = exits.dropped(drill, pod)
     if not dropped or not ending.exit:
         return None
     marker = ending.marker
     still_open = [each for each in dropped if marker and each.start < marker.t <= each.end + _LOGGED_WITHIN_S]
     if not still_open:
-        return exits.left_work_open(case, life)
-    return exits.stream_holds_drain(case, life, ending) or Diagnosis(
+        return exits.left_work_open(drill, pod)
+    return exits.stream_holds_drain(drill, pod, ending) or Diagnosis(
         "false-marker",
-        f"{life.name} logged its marker with {counted(len(still_open), 'request')} still open, and lost them.",
+        f"{pod.name} logged its marker with {counted(len(still_open), 'request')} still open, and lost them.",
         "Wait for every open request, and log the marker only if that wait succeeds.",
         setting="workload",
     )
 
 
-def _unless_starved(case: Case, life: Life, ending: Ending, found: Diagnosis) -> Diagnosis:
-    since = life.notice.t if ending.outcome == "killed-with-node" else life.leaving_at
+def _unless_starved(drill: ObservedDrill, pod: ReclaimedPod, ending: Ending, found: Diagnosis) -> Diagnosis:
+    since = pod.notice.t if ending.outcome == "killed-with-node" else pod.leaving_at
     until = ending.broke_rules_at or ending.alive_until
-    if found.kind not in OUT_OF_TIME or not case.machine.stalls.explain(since, until):
+    if found.kind not in OUT_OF_TIME or not drill.machine.stalls.explain(since, until):
         return found
     return replace(
         found,
         kind="starved-machine",
-        summary=f"{who(life, ending)} ran out of time, but the machine stalled for "
-        f"{seconds(case.machine.stalls.within(since, until))} of those {seconds(until - since)}.",
+        summary=f"{who(pod, ending)} ran out of time, but the machine stalled for "
+        f"{seconds(drill.machine.stalls.within(since, until))} of those {seconds(until - since)}.",
         fix="Run the drill on a quieter or larger machine, or with less load.",
         setting=None,
     )
 
 
-def accepted_work_lost(case: Case, life: Life) -> Iterator[Diagnosis]:
-    evidence, jobs = case.evidence, case.jobs
+def accepted_work_lost(drill: ObservedDrill, pod: ReclaimedPod) -> Iterator[Diagnosis]:
+    evidence, jobs = drill.evidence, drill.jobs
     # A job is lost only if no log shows it finished, up to the very end of the drill.
     provable = evidence.logs_whole and not evidence.first(Trouble)
-    if jobs and provable and jobs.totals.finished and (lost := jobs.lost.get(life.name)):
+    if jobs and provable and jobs.totals.finished and (lost := jobs.lost.get(pod.name)):
         yield Diagnosis(
             "accepted-work-lost",
-            f"{life.name} accepted {counted(len(lost), 'job')} that no pod finished: "
+            f"{pod.name} accepted {counted(len(lost), 'job')} that no pod finished: "
             f"{listed([job for _, job in lost])}.",
             "Await the executor before closing pools and logging the marker, or acknowledge only finished jobs.",
-            evidence=[(t, f"{life.name} accepts job {job}") for t, job in lost[:1]] + story(life, life.main),
+            evidence=[(t, f"{pod.name} accepts job {job}") for t, job in lost[:1]] + story(pod, pod.main),
             setting="workload",
             breach=True,
         )

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Iterator
 
-from spot_chaos.judge.case import Case
+from spot_chaos._util.phrases import counted, listed
+from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.result import Requests
 from spot_chaos.judge.rules.diagnosis import Diagnosis, seconds, story
-from spot_chaos.phrases import counted, listed
 
 SUGGESTED_IN_FLIGHT = 20
 
 
-def resendable(case: Case) -> Iterator[Diagnosis]:
-    if attempts := [attempt for attempt in case.traffic.bad if attempt.resendable]:
+def resendable(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    if attempts := [attempt for attempt in drill.traffic.bad if attempt.resendable]:
         yield Diagnosis(
             "resendable",
             f"{counted(len(attempts), 'idempotent request')} met a kept-alive connection as it closed. Most clients "
@@ -23,8 +23,8 @@ def resendable(case: Case) -> Iterator[Diagnosis]:
         )
 
 
-def job_done_twice(case: Case) -> Iterator[Diagnosis]:
-    if case.jobs and (jobs := case.jobs.done_twice) and not case.jobs.ids_collide:
+def job_done_twice(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    if drill.jobs and (jobs := drill.jobs.done_twice) and not drill.jobs.ids_collide:
         yield Diagnosis(
             "job-done-twice",
             f"{counted(len(jobs), 'job')} finished more than once: {listed(jobs)}.",
@@ -32,69 +32,69 @@ def job_done_twice(case: Case) -> Iterator[Diagnosis]:
         )
 
 
-def early_marker(case: Case) -> Iterator[Diagnosis]:
+def early_marker(drill: ObservedDrill) -> Iterator[Diagnosis]:
     """A service that watches the notice itself may well drain before its eviction, but then it takes no more work."""
-    for life in case.lives:
-        marker = life.main.marker
+    for pod in drill.reclaimed:
+        marker = pod.main.marker
         if (
-            life.outcome == "drained"
+            pod.outcome == "drained"
             and marker
-            and marker.t < life.leaving_at
-            and _served_after(case, life.name, marker.t)
+            and marker.t < pod.leaving_at
+            and _served_after(drill, pod.name, marker.t)
         ):
             yield Diagnosis(
                 "early-marker",
-                f"{life.name} logged its marker {seconds(life.leaving_at - marker.t)} before it was asked to stop, and "
+                f"{pod.name} logged its marker {seconds(pod.leaving_at - marker.t)} before it was asked to stop, and "
                 "took requests afterwards.",
                 "Choose a marker that is logged only at the end of the drain.",
-                pods=[life.name],
-                evidence=story(life, life.main),
+                pods=[pod.name],
+                evidence=story(pod, pod.main),
             )
 
 
-def _served_after(case: Case, pod: str, t: float) -> bool:
-    return bool(case.traffic.reached({pod}, lambda start, _: start > t))
+def _served_after(drill: ObservedDrill, pod: str, t: float) -> bool:
+    return bool(drill.traffic.reached({pod}, lambda start, _: start > t))
 
 
-def drain_not_exercised(case: Case) -> Iterator[Diagnosis]:
-    for life in case.lives:
-        had_jobs = case.jobs and case.jobs.open_at_stop[life.name]
-        if case.traffic.in_flight_at_signal.get(life.name) == 0 and life.name in case.busy_pods and not had_jobs:
+def drain_not_exercised(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    for pod in drill.reclaimed:
+        had_jobs = drill.jobs and drill.jobs.open_at_stop[pod.name]
+        if drill.traffic.in_flight_at_signal.get(pod.name) == 0 and pod.name in drill.busy_pods and not had_jobs:
             yield Diagnosis(
                 "drain-not-exercised",
-                f"{life.name} had nothing in flight at its stop signal, so its drain had nothing to wait for.",
-                _load_that_would(case, life.prestop_s(life.main) or 0),
-                pods=[life.name],
-                evidence=story(life, life.main),
+                f"{pod.name} had nothing in flight at its stop signal, so its drain had nothing to wait for.",
+                _load_that_would(drill, pod.prestop_s(pod.main) or 0),
+                pods=[pod.name],
+                evidence=story(pod, pod.main),
             )
 
 
-def _load_that_would(case: Case, prestop_s: float) -> str:
-    if not case.traffic.requests.sent:
+def _load_that_would(drill: ObservedDrill, prestop_s: float) -> str:
+    if not drill.traffic.requests.sent:
         return "Feed the worker enough jobs that it is never idle."
-    in_flight, slowest_s = max(SUGGESTED_IN_FLIGHT, 2 * (case.scenario.in_flight or 0)), case.traffic.slowest_ok_s
-    takes_s = max(0.5, math.ceil(prestop_s - case.routing.lag_s))
+    in_flight, slowest_s = max(SUGGESTED_IN_FLIGHT, 2 * (drill.scenario.in_flight or 0)), drill.traffic.slowest_ok_s
+    takes_s = max(0.5, math.ceil(prestop_s - drill.routing.lag_s))
     slower = f"Load a path that takes {seconds(takes_s)} or more; the slowest answer here took {seconds(slowest_s)}."
-    return slower if case.is_bare_process else f"{slower} Or keep requests open with --in-flight {in_flight}."
+    return slower if drill.is_bare_process else f"{slower} Or keep requests open with --in-flight {in_flight}."
 
 
-def idle_pod(case: Case) -> Iterator[Diagnosis]:
-    idle = [life.name for life in case.lives if life.name not in case.busy_pods]
-    if idle and case.busy_pods:
+def idle_pod(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    idle = [pod.name for pod in drill.reclaimed if pod.name not in drill.busy_pods]
+    if idle and drill.busy_pods:
         summary = f"No work reached {listed(idle)}, so only the other reclaimed pods were tested under load."
         yield Diagnosis("idle-pod", summary, "Raise the load until every pod has a share.", pods=idle)
-    if late := [life.name for life in case.latecomers]:
+    if late := [pod.name for pod in drill.latecomers]:
         summary = f"{listed(late)} landed on a doomed node during the wave and never served, and so is not judged."
         yield Diagnosis("idle-pod", summary, "Nothing needs to change.", pods=late)
 
 
-def control(case: Case) -> Iterator[Diagnosis]:
-    rollout = case.control
-    if not rollout or not case.lives:
+def control(drill: ObservedDrill) -> Iterator[Diagnosis]:
+    rollout = drill.control
+    if not rollout or not drill.reclaimed:
         return
-    drained = sum(life.outcome == "drained" for life in case.lives)
+    drained = sum(pod.outcome == "drained" for pod in drill.reclaimed)
     in_rollout = rollout.requests.lost > 0 or rollout.drained < rollout.pods
-    in_reclaim = case.traffic.requests.lost > 0 or drained < len(case.lives)
+    in_reclaim = drill.traffic.requests.lost > 0 or drained < len(drill.reclaimed)
     if in_rollout and in_reclaim:
         lesson, fix = "The fault is in every shutdown", "Mend the shutdown itself: each deployment suffers from it too."
     elif in_reclaim:
@@ -107,7 +107,7 @@ def control(case: Case) -> Iterator[Diagnosis]:
     yield Diagnosis(
         "control",
         f"{lesson}: the rolling update {_score(rollout.drained, rollout.pods, rollout.requests)}; "
-        f"the reclaim {_score(drained, len(case.lives), case.traffic.requests)}.",
+        f"the reclaim {_score(drained, len(drill.reclaimed), drill.traffic.requests)}.",
         fix,
     )
 

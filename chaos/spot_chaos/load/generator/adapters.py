@@ -21,8 +21,8 @@ from requests.adapters import HTTPAdapter
 from spot_chaos.load.generator.client import Client, Outcome
 from spot_chaos.load.generator.ledger import Ledger
 from spot_chaos.load.generator.locustfile import describe
-from spot_chaos.load.generator.wire import Answer, Request
-from spot_chaos.load.messages import Plan
+from spot_chaos.load.generator.wire import Request, Response
+from spot_chaos.load.messages import LoadPlan
 
 UNCLAIMED_S = 10.0
 
@@ -30,7 +30,7 @@ UNCLAIMED_S = 10.0
 class Switchboard:
     """Knows each greenlet's client, and holds each whole answer until the locustfile has judged it."""
 
-    def __init__(self, environment: Environment, plan: Plan, ledger: Ledger) -> None:
+    def __init__(self, environment: Environment, plan: LoadPlan, ledger: Ledger) -> None:
         self._plan, self._ledger = plan, ledger
         self._shared = Client(plan, ledger, fresh=False)
         self._held: dict[int, tuple[Client, Outcome, object]] = {}
@@ -41,7 +41,7 @@ class Switchboard:
         environment.events.user_error.add_listener(self._on_user_error)
         gevent.spawn(self._conclude_unclaimed)
 
-    def send(self, method: str, path: str, headers: Iterable[tuple[str, Any]], body: object) -> Answer:
+    def send(self, method: str, path: str, headers: Iterable[tuple[str, Any]], body: object) -> Response:
         client, plan = self._client(), self._plan
         if (pause_s := client.resume_at - self._ledger.now()) > 0:
             time.sleep(pause_s)
@@ -123,7 +123,7 @@ def _divert_requests(switchboard: Switchboard) -> None:
 
 
 class _Buffered(urllib3.HTTPResponse):
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: Response) -> None:
         self.answer = answer
         message = HTTPMessage()  # requests reads cookies from this
         for name, value in answer.items():

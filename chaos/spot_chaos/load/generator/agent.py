@@ -17,7 +17,7 @@ from spot_chaos.load.generator.adapters import Switchboard
 from spot_chaos.load.generator.client import Client
 from spot_chaos.load.generator.ledger import Ledger
 from spot_chaos.load.generator.users import built_in_users
-from spot_chaos.load.messages import Command, Failed, Finish, HangUp, Plan, SetTimeout, Share, Stop, WarmUp, encode
+from spot_chaos.load.messages import Command, Failed, Finish, HangUp, LoadPlan, SetTimeout, Share, Stop, WarmUp, encode
 
 TICK_S = 0.05
 LISTENERS_S = 5.0
@@ -25,7 +25,7 @@ _decode = msgspec.msgpack.Decoder(Command).decode
 
 
 class Agent:
-    def __init__(self, environment: Environment, plan: Plan, share: Share, send: Callable[[bytes], None]) -> None:
+    def __init__(self, environment: Environment, plan: LoadPlan, share: Share, send: Callable[[bytes], None]) -> None:
         assert environment.runner
         self._environment, self._plan, self._share, self._send = environment, plan, share, send
         self._users = environment.runner.user_greenlets

@@ -11,10 +11,10 @@ import gevent  # type: ignore[import-untyped]
 from gevent.event import Event  # type: ignore[import-untyped]
 from geventhttpclient.errors import HTTPParseError
 
-from spot_chaos.events import Failure, RequestEnd
-from spot_chaos.load.generator.ledger import Entry, Ledger
-from spot_chaos.load.generator.wire import Answer, Connection, Request, connect_failure
-from spot_chaos.load.messages import Plan
+from spot_chaos.history.events import Failure, RequestEnd
+from spot_chaos.load.generator.ledger import Ledger, OpenRequest
+from spot_chaos.load.generator.wire import Request, Response, Socket, connect_failure
+from spot_chaos.load.messages import LoadPlan
 
 PAUSE_AFTER_ERROR_S = 0.2
 STREAM_PROVES_S = 1.0  # a stream is a success once it has delivered for this long
@@ -24,19 +24,19 @@ _NEVER = Event()
 class Outcome(NamedTuple):
     """A request's last attempt, not yet in the ledger. `end.error` says nothing yet of the status."""
 
-    entry: Entry
+    entry: OpenRequest
     end: RequestEnd
-    answer: Answer
+    answer: Response
     detail: str
 
 
 class Client:
     __slots__ = ("_idle", "_ledger", "_plan", "fresh", "resume_at")
 
-    def __init__(self, plan: Plan, ledger: Ledger, *, fresh: bool) -> None:
+    def __init__(self, plan: LoadPlan, ledger: Ledger, *, fresh: bool) -> None:
         self._plan = plan
         self._ledger = ledger
-        self._idle: list[Connection] = []
+        self._idle: list[Socket] = []
         self.fresh = fresh
         self.resume_at = 0.0
 
@@ -81,10 +81,10 @@ class Client:
         self._ledger.conclude(outcome.entry, end, detail or outcome.detail)
         self._ledger.close(outcome.entry, lost=bool(end.error))
 
-    def _attempt(self, entry: Entry, end: RequestEnd, request: Request, *, keep_body: bool) -> Outcome:
-        answer, detail = Answer(request.method), ""
+    def _attempt(self, entry: OpenRequest, end: RequestEnd, request: Request, *, keep_body: bool) -> Outcome:
+        answer, detail = Response(request.method), ""
         reused = None if request.fresh or entry.attempt else self._take_idle()
-        connection = entry.connection = reused or Connection(entry.started)
+        connection = entry.connection = reused or Socket(entry.started)
         end.opened = reused.opened if reused else 0.0
         try:
             sock = connection.sock or self._connect(entry, connection)
@@ -104,7 +104,7 @@ class Client:
             end.status, end.streaming = answer.status, answer.is_open_ended
         return Outcome(entry, end, answer, detail)
 
-    def _take_idle(self) -> Connection | None:
+    def _take_idle(self) -> Socket | None:
         while self._idle:
             connection = self._idle.pop()
             if connection.is_usable():
@@ -112,7 +112,7 @@ class Client:
             connection.close()
         return None
 
-    def _connect(self, entry: Entry, connection: Connection) -> socket.socket:
+    def _connect(self, entry: OpenRequest, connection: Socket) -> socket.socket:
         """Each address in turn. That this machine lacks IPv6, say, must not hide that another address refused."""
         errors = []
         for address in self._plan.target.addresses:
@@ -126,7 +126,7 @@ class Client:
         raise min(errors, key=lambda error: connect_failure(error) == "client")
 
     def _exchange(
-        self, entry: Entry, sock: socket.socket, request: Request, answer: Answer, *, keep_body: bool
+        self, entry: OpenRequest, sock: socket.socket, request: Request, answer: Response, *, keep_body: bool
     ) -> Failure | None:
         begun, vanished, stream_began = False, False, 0.0
         try:

@@ -4,9 +4,9 @@ import time
 
 import msgspec
 
-from spot_chaos.events import End, Event, Failure, RequestEnd, RequestStart
-from spot_chaos.load.generator.wire import Connection
-from spot_chaos.load.messages import Baseline, Plan, Report, Share, ledger_source
+from spot_chaos.history.events import End, Event, Failure, RequestEnd, RequestStart
+from spot_chaos.load.generator.wire import Socket
+from spot_chaos.load.messages import Baseline, LoadPlan, Report, Share, ledger_source
 from spot_chaos.load.warmup import REFUSED, TOO_SLOW
 
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -21,7 +21,7 @@ _DESCRIPTIONS: dict[Failure, str] = {
 }
 
 
-class Entry:
+class OpenRequest:
     """An open request, and its current attempt."""
 
     __slots__ = ("attempt", "began", "client", "connection", "deadline", "delivered", "id", "interrupted", "started")
@@ -33,12 +33,12 @@ class Entry:
         self.attempt = 0
         self.deadline = now
         self.delivered = 0.0  # when it last did, if the answer is a stream
-        self.connection: Connection | None = None  # while the attempt is on the wire
+        self.connection: Socket | None = None  # while the attempt is on the wire
         self.interrupted: str | None = None
 
 
 class Ledger:
-    def __init__(self, plan: Plan, share: Share) -> None:
+    def __init__(self, plan: LoadPlan, share: Share) -> None:
         self._plan = plan
         self._index = share.index
         self._source = ledger_source(share.index)
@@ -51,7 +51,7 @@ class Ledger:
         self._unproven: set[object] = set()
         self._baseline = Baseline(began=self.now())
         self._timeout_s = plan.timeout_s
-        self.open: dict[int, Entry] = {}
+        self.open: dict[int, OpenRequest] = {}
         self.hang_up_before = 0.0
         self.stopped = False
         self.ended = False
@@ -77,24 +77,24 @@ class Ledger:
         for entry in self.open.values():
             entry.deadline = (entry.delivered or entry.started) + timeout_s
 
-    def begin(self, client: object) -> Entry:
+    def begin(self, client: object) -> OpenRequest:
         self._sent += 1
-        entry = self.open[self._sent] = Entry(self._sent, client, self.now())
+        entry = self.open[self._sent] = OpenRequest(self._sent, client, self.now())
         self._start(entry)
         return entry
 
-    def retry(self, entry: Entry) -> None:
+    def retry(self, entry: OpenRequest) -> None:
         entry.attempt += 1
         entry.started, entry.interrupted = self.now(), None
         self._start(entry)
 
-    def note_delivery(self, entry: Entry, *, proves: bool) -> None:
+    def note_delivery(self, entry: OpenRequest, *, proves: bool) -> None:
         """A stream's timeout runs from its latest delivery, and its longest gap counts as an answer's time."""
         now = self.now()
         self._time(entry, now, proves=proves)
         entry.delivered, entry.deadline = now, now + self._timeout_s
 
-    def conclude(self, entry: Entry, end: RequestEnd, detail: str = "") -> None:
+    def conclude(self, entry: OpenRequest, end: RequestEnd, detail: str = "") -> None:
         """Of one attempt. The request stays open until `close`."""
         self._add(end)
         if end.error is None:
@@ -103,7 +103,7 @@ class Ledger:
             self.note_error(detail or _DESCRIPTIONS.get(end.error) or f"status {end.status}", entry.started)
         entry.delivered = 0.0
 
-    def close(self, entry: Entry, *, lost: bool) -> None:
+    def close(self, entry: OpenRequest, *, lost: bool) -> None:
         self._lost += lost
         del self.open[entry.id]
 
@@ -148,11 +148,11 @@ class Ledger:
             baseline=self._baseline,
         )
 
-    def _start(self, entry: Entry) -> None:
+    def _start(self, entry: OpenRequest) -> None:
         entry.deadline = entry.started + self._timeout_s
         self._add(RequestStart(t=entry.started, id=entry.id, attempt=entry.attempt))
 
-    def _time(self, entry: Entry, now: float, *, proves: bool) -> None:
+    def _time(self, entry: OpenRequest, now: float, *, proves: bool) -> None:
         baseline, limit_s = self._baseline, self._plan.given_timeout_s
         seconds = now - (entry.delivered or entry.started)
         if entry.began < baseline.began:

@@ -15,11 +15,11 @@ from locust.env import Environment
 from locust.runners import WorkerNode
 from locust.util.load_locustfile import load_locustfile
 
-from spot_chaos.errors import BadInput
-from spot_chaos.load.messages import Plan
+from spot_chaos._util.errors import BadInput
+from spot_chaos.load.messages import LoadPlan
 
 
-def load(environment: Environment, plan: Plan, *, remote: bool) -> None:
+def load(environment: Environment, plan: LoadPlan, *, remote: bool) -> None:
     """A remote worker has only the file's text, and finds what that imports in its own working directory."""
     assert plan.locustfile
     with tempfile.TemporaryDirectory() as folder:
@@ -45,7 +45,7 @@ def load(environment: Environment, plan: Plan, *, remote: bool) -> None:
     locust.events.init.fire(environment=environment, runner=environment.runner, web_ui=None)
 
 
-def describe(error: BaseException, plan: Plan) -> str:
+def describe(error: BaseException, plan: LoadPlan) -> str:
     """Only errors that speak of code are quoted: the text of any other may hold a secret."""
     name = Path(plan.locustfile or "").name
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).name == name]

@@ -15,15 +15,15 @@ from locust.env import Environment
 from locust.exception import RPCError
 from locust.rpc import Message
 
-from spot_chaos.errors import BadInput
+from spot_chaos._util.errors import BadInput
 from spot_chaos.load.generator.worker import VERSION, Invitation
-from spot_chaos.load.messages import Failed, Plan, Share, encode, frame
+from spot_chaos.load.messages import Failed, LoadPlan, Share, encode, frame
 
 CLOCK_READINGS = 10
 
 
 class Master:
-    def __init__(self, environment: Environment, plan: Plan, send: Callable[[bytes], None]) -> None:
+    def __init__(self, environment: Environment, plan: LoadPlan, send: Callable[[bytes], None]) -> None:
         self._environment, self._plan, self._send = environment, plan, send
         self._token = secrets.token_hex()
         self._hellos = Queue()
@@ -31,7 +31,7 @@ class Master:
         self._shares: dict[str, Share] = {}
         try:
             self._runner = environment.create_master_runner(*plan.bind)
-        except (RPCError, SystemExit):
+        except RPCError, SystemExit:
             host, port = plan.bind
             raise BadInput(f"cannot listen on {host}:{port}: give --load-bind a free port of this machine") from None
         self._runner.register_message("spot-hello", lambda msg, **_: self._hellos.put(msg))

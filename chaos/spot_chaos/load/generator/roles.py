@@ -7,19 +7,19 @@ import locust
 import msgspec
 from locust.env import Environment
 
-from spot_chaos.errors import BadInput
+from spot_chaos._util.errors import BadInput
 from spot_chaos.load.generator import locustfile
 from spot_chaos.load.generator.agent import Agent
 from spot_chaos.load.generator.master import Master
 from spot_chaos.load.generator.pipes import Pipes
 from spot_chaos.load.generator.worker import Invitation, Worker
-from spot_chaos.load.messages import Accepted, Failed, Plan, Share, encode
+from spot_chaos.load.messages import Accepted, Failed, LoadPlan, Share, encode
 
 
 def serve() -> None:
     """Runs until standard input ends."""
     pipes = Pipes()
-    first = msgspec.msgpack.decode(pipes.receive(), type=Plan | Invitation)
+    first = msgspec.msgpack.decode(pipes.receive(), type=LoadPlan | Invitation)
     if isinstance(first, Invitation):
         Worker(first).run()
         return
@@ -35,7 +35,7 @@ def serve() -> None:
         obey(pipes.receive())
 
 
-def _lead(plan: Plan, pipes: Pipes) -> Callable[[bytes], None]:
+def _lead(plan: LoadPlan, pipes: Pipes) -> Callable[[bytes], None]:
     environment = Environment(events=locust.events)
     master = Master(environment, plan, pipes.send) if plan.workers > 1 else None
     if not master:

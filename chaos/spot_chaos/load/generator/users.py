@@ -11,7 +11,7 @@ from locust.exception import StopUser
 from spot_chaos.load.generator.client import Client
 from spot_chaos.load.generator.ledger import Ledger
 from spot_chaos.load.generator.wire import Request
-from spot_chaos.load.messages import Plan
+from spot_chaos.load.messages import LoadPlan
 
 
 class ClosedLoop(User):
@@ -37,7 +37,7 @@ class ClosedLoop(User):
 class FixedRate(User):
     """Keeps to its timetable whatever the answers, with a greenlet for each request."""
 
-    def __init__(self, environment: Environment, plan: Plan, ledger: Ledger, index: int, rate: float) -> None:
+    def __init__(self, environment: Environment, plan: LoadPlan, ledger: Ledger, index: int, rate: float) -> None:
         super().__init__(environment)
         self._ledger = ledger
         self._kinds = [(Client(plan, ledger, fresh=request.fresh), request) for request in _requests(plan)]
@@ -53,13 +53,13 @@ class FixedRate(User):
             gevent.spawn(client.call, request)
 
 
-def _requests(plan: Plan) -> list[Request]:
+def _requests(plan: LoadPlan) -> list[Request]:
     """On a fresh connection, and on a pooled one."""
     headers = plan.headers.items()
     return [Request.build(plan.target, plan.method, plan.path, headers, plan.body, fresh=not n) for n in range(2)]
 
 
-def built_in_users(environment: Environment, plan: Plan, ledger: Ledger, index: int) -> list[User]:
+def built_in_users(environment: Environment, plan: LoadPlan, ledger: Ledger, index: int) -> list[User]:
     environment.user_classes = [ClosedLoop, FixedRate]
     if plan.rate:
         return [FixedRate(environment, plan, ledger, index, plan.rate)]

@@ -18,8 +18,8 @@ from gevent.monkey import get_original  # type: ignore[import-untyped]
 from geventhttpclient.client import is_idempotent
 from geventhttpclient.response import HTTPResponse, HTTPSocketResponse
 
-from spot_chaos.events import Failure
-from spot_chaos.load.messages import Target
+from spot_chaos.history.events import Failure
+from spot_chaos.load.messages import Destination
 
 _poll = get_original("select", "poll")
 _NO_LINGER = struct.pack("ii", 1, 0)
@@ -42,8 +42,15 @@ class Request(NamedTuple):
 
     @classmethod
     def build(
-        cls, target: Target, method: str, path: str, headers: Iterable[tuple[str, str]], body: bytes, *, fresh: bool
-    ) -> "Request":
+        cls,
+        target: Destination,
+        method: str,
+        path: str,
+        headers: Iterable[tuple[str, str]],
+        body: bytes,
+        *,
+        fresh: bool,
+    ) -> Request:
         """Of two headers with one name, the later counts."""
         named = [("Host", target.authority), ("User-Agent", "spot-chaos"), ("Accept", "*/*"), *headers]
         if fresh:
@@ -57,7 +64,7 @@ class Request(NamedTuple):
         return cls(method, is_idempotent(method), "close" in lines.get("connection", "").lower(), head + body)
 
 
-class Answer(HTTPSocketResponse):
+class Response(HTTPSocketResponse):
     """Fed from outside. Once whole, it can be read like any answer of FastHttpUser's."""
 
     _sent_request = ""
@@ -89,7 +96,7 @@ class Answer(HTTPSocketResponse):
         self._body_buffer.clear()
 
 
-class Connection:
+class Socket:
     __slots__ = ("opened", "port", "sock")
 
     def __init__(self, opened: float) -> None:
@@ -97,7 +104,7 @@ class Connection:
         self.port = 0
         self.sock: socket.socket | None = None
 
-    def open(self, target: Target, address: str) -> socket.socket:
+    def open(self, target: Destination, address: str) -> socket.socket:
         self.sock = sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         sock.connect((address, target.port))

@@ -12,11 +12,11 @@ from gevent.event import AsyncResult  # type: ignore[import-untyped]
 from locust.env import Environment
 from locust.rpc import Message
 
-from spot_chaos.errors import BadInput, Inconclusive
+from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.load.addresses import check_address
 from spot_chaos.load.generator import locustfile
 from spot_chaos.load.generator.agent import Agent
-from spot_chaos.load.messages import Failed, Plan, Share, encode
+from spot_chaos.load.messages import Failed, LoadPlan, Share, encode
 
 VERSION = f"pytest-spot-chaos {version('pytest-spot-chaos')}"
 MASTER_SILENCE_S = 20.0
@@ -57,7 +57,7 @@ class Worker:
             raise Inconclusive(self._ending.value)
 
     def _begin(self, msg: Message, **_: object) -> None:
-        plan, share = msgspec.msgpack.decode(msg.data["payload"], type=tuple[Plan, Share])
+        plan, share = msgspec.msgpack.decode(msg.data["payload"], type=tuple[LoadPlan, Share])
         signal.alarm(plan.lifetime_s)
         try:
             for address in plan.target.addresses:

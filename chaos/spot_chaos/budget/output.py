@@ -1,0 +1,86 @@
+"""A budget as JSON and as text."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from spot_chaos._util.phrases import counted
+from spot_chaos._util.text import harmless
+from spot_chaos.budget.checklist import checklist
+from spot_chaos.budget.model import Budget, secs
+from spot_chaos.judge.result import Finding
+from spot_chaos.scenario.clouds import CLOUDS
+
+FORMAT_VERSION = 1
+
+
+def as_json(budgets: Sequence[Budget], findings: Sequence[Finding]) -> str:
+    document = {"version": FORMAT_VERSION, "workloads": list(map(_workload, budgets)), "findings": findings}
+    return msgspec.json.format(msgspec.json.encode(document)).decode()
+
+
+def as_text(budgets: Sequence[Budget], findings: Sequence[Finding]) -> str:
+    lines = [line for budget in budgets for line in _sheet(budget)]
+    for finding in findings:
+        place = f"  {finding.place.file}:{finding.place.line}" if finding.place else ""
+        lines += [f"{finding.severity} {finding.kind}{place}", f"  {finding.summary}", f"  Fix: {finding.fix}", ""]
+    lines.append(_conclusion(budgets, findings))
+    return "\n".join(map(harmless, lines))
+
+
+def _available_by_cloud(budget: Budget) -> dict[str, float]:
+    return {name: budget.available_on(cloud) for name, cloud in (CLOUDS | {budget.cloud.name: budget.cloud}).items()}
+
+
+def _workload(budget: Budget) -> dict[str, object]:
+    return {
+        "kind": budget.workload.kind,
+        "name": budget.workload.name,
+        "namespace": budget.namespace,
+        "container": budget.workload.main.name,
+        "dependency": budget.is_dependency,
+        "grace_s": budget.workload.grace_s,
+        "prestop_s": budget.prestop_s if budget.prestop_known else None,
+        "prestop_at_least_s": budget.prestop_s,
+        "available_s": budget.available_s,
+        "shutdown_s": budget.shutdown.seconds if budget.shutdown else None,
+        "cloud": budget.cloud.name,
+        "window_s": budget.cloud.window_s,
+        "eviction_delay_s": budget.cloud.eviction_delay_s,
+        "available_by_cloud": _available_by_cloud(budget),
+        "checklist": checklist(budget) if budget.shutdown else [],
+    }
+
+
+def _sheet(budget: Budget) -> Iterator[str]:
+    cloud, known = budget.cloud, budget.prestop_known
+    yield f"{budget.label}, container {budget.workload.main.name}{' (a dependency)' * budget.is_dependency}"
+    yield f"  Grace {secs(budget.workload.grace_s)}, preStop {'' if known else 'at least '}{secs(budget.prestop_s)}."
+    yield (
+        f"  On {cloud.name} (window {secs(cloud.window_s)}, evicted after {secs(cloud.eviction_delay_s)}) "
+        f"the process has {'' if known else 'at most '}{secs(budget.available_s)} from its stop signal."
+    )
+    others = {name: seconds for name, seconds in _available_by_cloud(budget).items() if name != cloud.name}
+    yield "  Elsewhere: " + ", ".join(
+        f"{name} {secs(seconds)}{' (too short)' if budget.shutdown and budget.shutdown.seconds >= seconds else ''}"
+        for name, seconds in others.items()
+    )
+    if budget.shutdown:
+        yield ""
+        yield from (f"  {item.status:<10}{item.name:<10} {item.text}" for item in checklist(budget))
+    yield ""
+
+
+def _conclusion(budgets: Sequence[Budget], findings: Sequence[Finding]) -> str:
+    errors = sum(finding.severity == "error" for finding in findings)
+    counts = f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
+    cloud = budgets[0].cloud.name
+    if errors:
+        return f"The budget cannot hold on {cloud}: {counts}."
+    timed = [budget for budget in budgets if budget.shutdown]
+    if not timed:
+        return (
+            f"Nothing rules the budget out on {cloud}: {counts}. Check it against a time with --shutdown or --from-run."
+        )
+    proviso = "" if all(budget.prestop_known for budget in timed) else ", if preStop is quick enough"
+    return f"The budget holds on {cloud}{proviso}: {counts}."

@@ -1,0 +1,80 @@
+"""From manifests to one budget for each workload."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from spot_chaos._util.durations import parse_duration
+from spot_chaos.budget.model import Budget, OwnWait, Shutdown
+from spot_chaos.manifests import schema
+from spot_chaos.manifests.describe import container_keys, describe
+from spot_chaos.manifests.documents import Key
+from spot_chaos.manifests.inventory import Inventory
+from spot_chaos.manifests.objects import Manifest
+from spot_chaos.manifests.ports import preferring, routes_for_traffic
+from spot_chaos.manifests.prestop import delay_of
+from spot_chaos.manifests.roles import is_dependency
+from spot_chaos.manifests.scripts import keeps_its_shell
+from spot_chaos.manifests.target import containers_meant, workloads_meant
+from spot_chaos.scenario.clouds import CLOUDS, Cloud, timing
+from spot_chaos.scenario.model import Scenario
+
+# Each name as its framework binds it from the environment, with the unit of a bare number.
+_WAITS = {
+    "SPRING_LIFECYCLE_TIMEOUTPERSHUTDOWNPHASE": "ms",
+    "SPRING_LIFECYCLE_TIMEOUT_PER_SHUTDOWN_PHASE": "ms",
+    "QUARKUS_SHUTDOWN_TIMEOUT": "s",
+}
+
+
+def read_budgets(manifests: Sequence[Manifest], scenario: Scenario, shutdown: Shutdown | None) -> list[Budget]:
+    """`shutdown` applies to each of them but a dependency."""
+    inventory = Inventory(manifests)
+    workloads = workloads_meant(inventory, scenario.workload)
+    if scenario.container:
+        workloads = preferring(workloads, lambda one: scenario.container in [c.name for c in one.pod.spec.containers])
+    own = set(preferring(workloads, lambda one: not is_dependency(one.pod)))
+    return [_case(one, inventory, scenario, shutdown if one in own else None, one not in own) for one in workloads]
+
+
+def _case(
+    workload: Manifest, inventory: Inventory, scenario: Scenario, shutdown: Shutdown | None, dependency: bool
+) -> Budget:
+    container = containers_meant(workload, scenario.container)[0]
+    environment = inventory.environment(workload, container)
+    delay = delay_of(container.lifecycle.pre_stop, environment)
+    return Budget(
+        workload=describe(workload, container.name, inventory),
+        cloud=_cloud(scenario, shutdown),
+        namespace=workload.namespace,
+        prestop_at_least_s=delay.at_least_s,
+        prestop_problem=delay.broken,
+        image=container.image,
+        serves=not dependency and bool(routes_for_traffic(workload, container, inventory)),
+        is_dependency=dependency,
+        shell_stays=keeps_its_shell([*container.command, *container.args]),
+        own_wait=_own_wait(workload, container, environment),
+        shutdown=shutdown,
+    )
+
+
+def _cloud(scenario: Scenario, shutdown: Shutdown | None) -> Cloud:
+    window_s, delay_s = timing(scenario)
+    if shutdown and shutdown.eviction_delay_s:
+        delay_s = max(delay_s, shutdown.eviction_delay_s)
+    return replace(CLOUDS[scenario.cloud], window_s=window_s, eviction_delay_s=delay_s)
+
+
+def _own_wait(workload: Manifest, container: schema.ContainerSpec, environment: dict[str, str]) -> OwnWait | None:
+    def setting(name: str, seconds: float) -> OwnWait:
+        index = [index for index, variable in enumerate(container.env) if variable.name == name][-1:]
+        keys: tuple[Key, ...] = ("env", *index) if index else ("envFrom",)
+        return OwnWait(name, seconds, workload.place(*container_keys(workload.pod.spec, container.name), *keys))
+
+    if environment.get("SERVER_SHUTDOWN", "").lower() == "immediate":
+        return setting("SERVER_SHUTDOWN", 0)
+    for name, unit in _WAITS.items():
+        text = environment.get(name, "").lower().removeprefix("pt")
+        with contextlib.suppress(ValueError):
+            return setting(name, parse_duration(text + unit * text.isdigit()))
+    return None

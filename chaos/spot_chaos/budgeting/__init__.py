@@ -1,1 +1,0 @@
-"""The `budget` command's machinery. The arithmetic and the checks are in `judge`."""

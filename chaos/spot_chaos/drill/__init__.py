@@ -1,0 +1,1 @@
+"""Running a drill. It acts and records, and decides nothing."""

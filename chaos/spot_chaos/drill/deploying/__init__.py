@@ -1,0 +1,1 @@
+"""Altering a drill's manifests, creating them, and placing their pods."""

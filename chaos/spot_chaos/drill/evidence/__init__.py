@@ -1,0 +1,1 @@
+"""Watching pods, endpoints, the container runtime, connections, logs and the machine."""

@@ -1,0 +1,89 @@
+"""A scenario with its manifests read and checked: all that can be refused before there is a cluster."""
+
+import secrets
+from dataclasses import dataclass
+from functools import cached_property
+
+from spot_chaos._util.errors import BadInput
+from spot_chaos.history.facts import Workload
+from spot_chaos.judge.kinds import check_waivers
+from spot_chaos.load.planning import check_load
+from spot_chaos.manifests.describe import describe
+from spot_chaos.manifests.pod_specs import containers_of, pod_template
+from spot_chaos.manifests.reader import Manifest, read_manifests
+from spot_chaos.manifests.target import Target, check_runnable, find_target, replaced_images
+from spot_chaos.scenario.model import Scenario
+
+# Kinds that are safe to run beside another drill's, each in its own namespace.
+_NAMESPACED = {
+    *("ConfigMap", "CronJob", "DaemonSet", "Deployment", "HorizontalPodAutoscaler", "Ingress", "Job", "LimitRange"),
+    *("NetworkPolicy", "PersistentVolumeClaim", "Pod", "PodDisruptionBudget", "ResourceQuota", "Role", "RoleBinding"),
+    *("Secret", "Service", "ServiceAccount", "StatefulSet"),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    id: str  # also the name of the drill's fresh namespace
+    scenario: Scenario
+    manifests: list[Manifest]
+    target: Target
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> Plan:
+        if not scenario.manifests:
+            raise BadInput(f"drill {scenario.name} names no manifests")
+        identity = f"spot-chaos-{secrets.token_hex(4)}"
+        manifests = read_manifests(scenario.manifests, values=scenario.values, namespace=identity)
+        target = find_target(manifests, scenario)
+        check_runnable(manifests, target, scenario)
+        plan = cls(identity, scenario, manifests, target)
+        plan.check_expectations(scenario)
+        if not scenario.no_load:
+            check_load(scenario, pods=plan.workload.replicas)
+        if plan.doomed_pods > plan.workload.replicas:
+            raise BadInput(f"doomed_pods is {plan.doomed_pods}, but {target.workload} has {plan.workload.replicas}")
+        return plan
+
+    def check_expectations(self, scenario: Scenario) -> None:
+        """A test may still change these after the deployment."""
+        check_waivers(scenario)
+        names = [container.name for container in self.workload.containers]
+        named = {pattern.container for pattern in (*scenario.marker, *scenario.failure_line) if pattern.container}
+        if unknown := named - set(names):
+            raise BadInput(f"{self.target.workload} has no container {min(unknown)!r}: choose from {', '.join(names)}")
+
+    @property
+    def doomed_pods(self) -> int:
+        if self.scenario.doomed_pods is None:
+            return min(self.scenario.nodes, self.workload.replicas)
+        return self.scenario.doomed_pods
+
+    @cached_property
+    def workload(self) -> Workload:
+        return describe(self.target.workload, self.target.container, self.manifests)
+
+    @property
+    def namespace(self) -> str:
+        """The workload's. Objects that name none join it."""
+        service = self.target.service
+        as_kubectl_would = "default" if any(each.namespace == "default" for each in self.manifests) else None
+        return self.target.workload.namespace or (service and service.namespace) or as_kubectl_would or self.id
+
+    @property
+    def runs_alone(self) -> bool:
+        return any(each.kind not in _NAMESPACED or each.namespace not in (None, self.id) for each in self.manifests)
+
+    @property
+    def swapped_images(self) -> dict[str, str]:
+        """By container of the workload."""
+        return replaced_images(self.target, self.scenario)
+
+    @property
+    def images(self) -> set[str]:
+        images = set()
+        for manifest in self.manifests:
+            swapped = self.swapped_images if manifest is self.target.workload else {}
+            for container in containers_of(pod_template(manifest.body)):
+                images.add(swapped.get(container["name"]) or container.get("image", ""))
+        return images - {""}

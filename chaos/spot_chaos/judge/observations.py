@@ -1,0 +1,92 @@
+"""All that the rules may look at."""
+
+import math
+from collections import defaultdict
+from functools import cached_property
+
+from spot_chaos.history import events as ev
+from spot_chaos.history.facts import BARE_PROCESS
+from spot_chaos.judge.evidence import Evidence
+from spot_chaos.judge.jobs import JobBook
+from spot_chaos.judge.ledger import Attempt
+from spot_chaos.judge.machine import CpuPressure
+from spot_chaos.judge.reclaimed import ReclaimedPod, reclaimed_pods, replaced_pods
+from spot_chaos.judge.result import ControlResult
+from spot_chaos.judge.routing import Routing
+from spot_chaos.judge.traffic import Traffic
+from spot_chaos.scenario.clouds import CLOUDS, timing
+
+
+class ObservedDrill:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self.scenario = evidence, evidence.scenario
+        self.workload = evidence.deployed.workload if evidence.deployed else None
+        self.is_bare_process = self.workload is not None and self.workload.kind == BARE_PROCESS
+        self.cloud = CLOUDS[self.scenario.cloud]
+        self.eviction_delay_s = timing(self.scenario)[1]
+        self.machine, self.routing = CpuPressure(evidence), Routing(evidence)
+
+        notice = evidence.first(ev.Notice)
+        self.steady = next(reversed(evidence.all(ev.Steady)), None)
+        self.noticed_at = noticed_at = notice.t if notice else math.inf
+        self.since = since = min(max(0, self.steady.since) if self.steady else math.inf, noticed_at)
+        self.zero = notice.t if notice else self.since if self.steady else evidence.began_at
+
+        pods = reclaimed_pods(evidence)
+        self.jobs = JobBook(evidence, pods, noticed_at) if self.scenario.job_accepted else None
+        self.latecomers = [pod for pod in pods if self._came_late_and_never_served(pod)]
+        self.reclaimed = [pod for pod in pods if pod not in self.latecomers]
+        self.traffic = Traffic(
+            evidence, self.routing, self.reclaimed, lambda start, end: start >= since or end >= noticed_at
+        )
+        ours = [attempt for attempt in self.traffic.lost if attempt.error != "client"]
+        self.early_errors = [attempt for attempt in ours if attempt.end < noticed_at]
+        self.losses = [attempt for attempt in ours if attempt.end >= noticed_at]
+        self._losses_by_pod: defaultdict[str | None, list[Attempt]] = defaultdict(list)
+        for attempt in self.losses:
+            self._losses_by_pod[attempt.pod].append(attempt)
+
+    def at(self, t: float) -> float:
+        return round(t - self.zero, 3)
+
+    def losses_on(self, pod: ReclaimedPod) -> list[Attempt]:
+        return self._losses_by_pod[pod.name]
+
+    def _came_late_and_never_served(self, pod: ReclaimedPod) -> bool:
+        """In a wave, a replacement can land on a node that is doomed in its turn, and be evicted while it starts."""
+        placed = self.evidence.first(ev.PodPlaced, pod.name)
+        served = pod.name in self.routing.ever_ready or pod.name in self.evidence.connections.latest
+        worked = self.jobs is not None and self.jobs.accepted_by[pod.name] > 0
+        would_show = bool(self.routing.changes) or self.jobs is not None
+        return placed is not None and placed.t > self.noticed_at and would_show and not (served or worked)
+
+    @cached_property
+    def busy_pods(self) -> set[str]:
+        """The reclaimed pods that are proved to have had work."""
+        names = {pod.name for pod in self.reclaimed}
+        busy = {name for name in names if self.jobs and self.jobs.accepted_by[name]}
+        if not self.traffic.requests.sent:
+            return busy
+        connected = self.evidence.connections.latest
+        match self.traffic.attribution:
+            case "none":
+                reached = {pod.name for pod in self.reclaimed if pod.name in self.routing.ready_at(pod.notice.t)}
+                return busy | reached if self.traffic.ok else busy
+            case "connections":
+                return busy | (names & connected.keys()) if self.traffic.ok else busy
+        busy |= {name for name in names if connected.get(name, 0) >= self.since}
+        return busy | self.traffic.reached(names - busy, self.traffic.counts)
+
+    @cached_property
+    def control(self) -> ControlResult | None:
+        control = next(reversed(self.evidence.all(ev.Control)), None)
+        if not control:
+            return None
+
+        def counts(start: float, end: float) -> bool:
+            return control.since <= start <= control.t and not self.traffic.counts(start, end)
+
+        pods = replaced_pods(self.evidence, control)
+        traffic = Traffic(self.evidence, self.routing, pods, counts)
+        drained = sum(pod.outcome == "drained" for pod in pods)
+        return ControlResult(pods=len(pods), drained=drained, requests=traffic.requests)

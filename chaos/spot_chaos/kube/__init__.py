@@ -1,0 +1,1 @@
+"""The Kubernetes API: a client, watches, and changes that can be undone."""

@@ -1,0 +1,1 @@
+"""Reading and rendering Kubernetes manifests, with no cluster."""

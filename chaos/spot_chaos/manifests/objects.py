@@ -1,0 +1,143 @@
+"""One Kubernetes object of the user's, and where it was written."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import msgspec
+
+from spot_chaos._util.errors import BadInput
+from spot_chaos.history.facts import Place
+from spot_chaos.manifests import schema
+from spot_chaos.manifests.documents import Key
+
+Locate = Callable[[tuple[Key, ...]], Place | None]
+V = TypeVar("V", bound=schema.View)
+
+POD_SPEC = ("spec", "template", "spec")
+WORKLOAD_KINDS = ("Deployment", "StatefulSet", "Rollout")
+
+# Other API groups reuse these names, as Knative does with Service.
+KNOWN_KINDS: dict[str, tuple[tuple[str, ...], type[schema.View]]] = {
+    "Deployment": (("apps", "extensions"), schema.Controller),
+    "StatefulSet": (("apps",), schema.Controller),
+    "DaemonSet": (("apps", "extensions"), schema.Controller),
+    "ReplicaSet": (("apps", "extensions"), schema.Controller),
+    "Job": (("batch",), schema.Controller),
+    "Rollout": (("argoproj.io",), schema.Controller),
+    "Pod": (("",), schema.PodTemplate),
+    "Service": (("",), schema.Service),
+    "ConfigMap": (("",), schema.Data),
+    "Secret": (("",), schema.Data),
+    "ServiceAccount": (("",), schema.Object),
+    "PersistentVolumeClaim": (("",), schema.Object),
+    "PodDisruptionBudget": (("policy",), schema.PodDisruptionBudget),
+    "HorizontalPodAutoscaler": (("autoscaling",), schema.Autoscaler),
+}
+
+_BELONGS_IN = {
+    "terminationGracePeriodSeconds": "the pod's spec, beside `containers`",
+    "lifecycle": "a container",
+    "preStop": "a container's `lifecycle`",
+}
+
+
+@dataclass(eq=False)
+class Manifest:
+    body: dict[str, Any] = field(repr=False)
+    locate: Locate = field(default=lambda keys: None, repr=False)
+    origin: str = ""  # the file, the chart or the kustomization
+
+    @property
+    def kind(self) -> str:
+        return str(self.body["kind"])
+
+    @property
+    def group(self) -> str:
+        return str(self.body["apiVersion"]).rpartition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return str(self.body["metadata"].get("name") or self.body["metadata"].get("generateName") or "")
+
+    @property
+    def namespace(self) -> str | None:
+        return self.body["metadata"].get("namespace") or None
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    def place(self, *keys: Key) -> Place | None:
+        """The line of this key, or of the nearest one that encloses it. Lists take an index."""
+        return self.locate(keys)
+
+    def where(self, *keys: Key) -> str:
+        """The place as text, for a message."""
+        place = self.place(*keys)
+        return f"{place.file}:{place.line}" if place else self.origin
+
+    def is_a(self, *kinds: str) -> bool:
+        if self.kind == "Rollout" and dig(self.body, "spec", "workloadRef"):
+            return False  # it has no pods of its own: they are those of the Deployment that it names
+        return self.kind in kinds and self.group in KNOWN_KINDS[self.kind][0]
+
+    def is_beside(self, other: Manifest) -> bool:
+        """An object with no namespace lands in whichever one it is applied to."""
+        return None in (self.namespace, other.namespace) or self.namespace == other.namespace
+
+    @property
+    def pod(self) -> schema.PodTemplate:
+        return self.view(schema.PodTemplate) if self.kind == "Pod" else self.view(schema.Controller).spec.template
+
+    def view(self, shape: type[V]) -> V:
+        """Raises BadInput, with the line, where the body does not have this shape."""
+        try:
+            return msgspec.convert(_without_nulls(self.body), shape)
+        except msgspec.ValidationError as error:
+            problem, _, path = str(error).partition(" - at `$")
+            keys = [name or int(index) for name, index in re.findall(r"\.(\w+)|\[([0-9]+)\]", path)]
+            problem = problem.replace(" | null", "").replace("`object`", "a mapping").replace("`array`", "a list")
+            raise BadInput(f"{self.where(*keys)}: {path.strip('.`') or 'the object'}: {problem}") from None
+
+    def slips(self, shape: type[schema.View]) -> Iterator[str]:
+        """Keys in the wrong case or the wrong block, which would silently be read as unset."""
+        for keys, problem in _slips(self.body, self.view(shape), ()):
+            yield f"{self.where(*keys)}: {problem}"
+
+
+def dig(value: Any, *keys: Key) -> Any:
+    """The value under these keys, or None."""
+    for key in keys:
+        if isinstance(value, dict):
+            value = value.get(key)
+        else:
+            value = value[key] if isinstance(value, list) and isinstance(key, int) and key < len(value) else None
+    return value
+
+
+def _without_nulls(value: Any, key: str = "") -> Any:
+    """Kubernetes reads a null field as unset, and a null in a map or list of texts as an empty text."""
+    of_texts = key in ("data", "stringData", "labels", "annotations", "matchLabels", "args", "command")
+    if isinstance(value, dict):
+        kept = value.items() if of_texts else (item for item in value.items() if item[1] is not None)
+        return {name: _without_nulls("" if inner is None else inner, name) for name, inner in kept}
+    if isinstance(value, list):
+        return [_without_nulls("" if inner is None and of_texts else inner) for inner in value]
+    return value
+
+
+def _slips(written: Any, read: object, keys: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], str]]:
+    if isinstance(read, list) and written:
+        for index, pair in enumerate(zip(written, read, strict=True)):
+            yield from _slips(*pair, (*keys, index))
+    elif isinstance(read, schema.View) and written:
+        fields = dict(zip(read.__struct_encode_fields__, read.__struct_fields__, strict=True))
+        spellings = {name.lower(): name for name in fields}
+        for key, value in written.items():
+            if key in fields:
+                yield from _slips(value, getattr(read, fields[key]), (*keys, key))
+            elif meant := spellings.get(re.sub("[-_]", "", key.lower())):
+                yield (*keys, key), f"Kubernetes knows no {key!r}: write {meant!r}"
+            elif key in _BELONGS_IN and not isinstance(read, schema.Probe):
+                yield (*keys, key), f"{key} belongs in {_BELONGS_IN[key]}"

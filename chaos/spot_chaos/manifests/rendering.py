@@ -1,0 +1,21 @@
+"""Running Helm or Kustomize."""
+
+import re
+from pathlib import Path
+
+from spot_chaos._util import shell
+from spot_chaos._util.errors import BadInput
+from spot_chaos._util.files import decode
+from spot_chaos._util.text import REDACTED
+
+RENDER_TIMEOUT_S = 120
+
+# The forms in which both programs quote data in an error: Go maps, JSON, a YAML scalar, a generator's literals.
+_QUOTED_DATA = re.compile(r'(?:map\[|\{"|(?<=literal source)s? ).*|(?<=!!str )`.*`')
+
+
+def render(*command: str | Path, origin: str) -> str:
+    try:
+        return decode(shell.run_bytes(*command, timeout=RENDER_TIMEOUT_S), origin)
+    except shell.CommandFailed as error:
+        raise BadInput(_QUOTED_DATA.sub(f" {REDACTED}", str(error))) from None

@@ -1,0 +1,1 @@
+"""`spot-chaos init`: a starter scenario file, test and workflow."""

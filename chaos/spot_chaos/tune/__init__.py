@@ -1,0 +1,1 @@
+"""`spot-chaos tune`: finding the grace period and the preStop sleep that a service needs."""
