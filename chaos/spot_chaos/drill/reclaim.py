@@ -33,7 +33,7 @@ class Reclaim:
 
     def run(self) -> None:
         self._phases.enter("reclaiming", overhead=False)
-        self._deployment.placement.delay_s = self._scenario.replacement_delay
+        self._deployment.placement.delay_s = self._scenario.replacement_delay or 0
         began = time.time()
         reclaims = [
             self._recorder.spawn(partial(self._reclaim, node, began + offset))

@@ -107,7 +107,9 @@ def _processes(scenario: Scenario, clients: int) -> int:
 
 def _lifetime_s(scenario: Scenario) -> int:
     notices_s = scenario.nodes * (scenario.stagger + scenario.jitter)
-    waits_s = scenario.ready_timeout + scenario.replacement_delay + (scenario.timeout or 0) + scenario.retry_delay
+    waits_s = (
+        scenario.ready_timeout + (scenario.replacement_delay or 0) + (scenario.timeout or 0) + scenario.retry_delay
+    )
     return math.ceil(SPARE_LIFETIME_S + sum(timing(scenario)) + notices_s + (scenario.retries + 1) * waits_s)
 
 

@@ -27,6 +27,10 @@ def _headers(value: object) -> object:
     return {name.strip(): text.strip() for name, _, text in pairs}
 
 
+def _regex(source: str) -> str:
+    return compile_regex(source).pattern
+
+
 def _one_group(regex: str) -> str:
     if compile_regex(regex).groups != 1:
         raise ValueError("needs exactly one group, which captures the job's id")
@@ -64,6 +68,9 @@ class Scenario(BaseModel):
     # What is deployed
     manifests: Annotated[tuple[Path, ...], Many] = ()
     values: Annotated[tuple[Path, ...], Many] = ()
+    set: Annotated[tuple[str, ...], Many] = ()
+    exclude: Annotated[tuple[str, ...], Many] = ()
+    replicas: int | None = Field(None, ge=1, le=1000)
     workload: str | None = None
     container: str | None = None
     service: str | None = None
@@ -79,6 +86,8 @@ class Scenario(BaseModel):
     method: Annotated[Token, AfterValidator(str.upper)] = "GET"
     headers: Annotated[dict[Token, HeaderValue], BeforeValidator(_headers)] = {}
     body: str | None = None
+    expect_body: Annotated[str, AfterValidator(_regex)] | None = None
+    max_latency: Annotated[Duration, Field(gt=0)] | None = None
     expect_status: Annotated[tuple[Annotated[int, Field(ge=100, le=599)], ...], Many] = ()
     in_flight: int | None = Field(None, ge=1, le=100_000)
     rate: float | None = Field(None, gt=0, le=100_000)
@@ -97,11 +106,12 @@ class Scenario(BaseModel):
     eviction_delay: Duration | None = None
     routing_lag: Duration = 1.0
     handler: Annotated[Literal["builtin", "none"], Lower] = "builtin"
+    require_token: bool = False
     full_window: bool = False
     no_notice: bool = False
     stagger: Duration = 0.0
     jitter: Duration = 0.0
-    replacement_delay: Duration = 0.0
+    replacement_delay: Duration | None = None
     seed: int = 0
     control: bool = False
 

@@ -17,6 +17,9 @@ class Option(NamedTuple):
 
 WORKLOAD = (
     Option("values", "FILE", "A Helm values file.", repeats=True),
+    Option("set", "KEY=VALUE", "A Helm value, as Helm's --set takes it.", repeats=True),
+    Option("exclude", "PATTERN", "Leave out the files and folders that match.", repeats=True),
+    Option("replicas", "N", "The workload's replicas. Default: what the manifests say."),
     Option("workload", "[KIND/]NAME", "The workload to reclaim, where there are several."),
     Option("container", "NAME", "Its main container, where that is unclear."),
 )
@@ -34,7 +37,11 @@ REQUESTS = (
     Option("method", "METHOD", "The requests' method. Default: GET."),
     Option("headers", "'NAME: VALUE'", "A request header. Its value is never recorded.", repeats=True),
     Option("body", "TEXT", "The requests' body."),
-    Option("expect_status", "STATUS", "A status that counts as ok. Default: any below 400.", repeats=True),
+    Option(
+        "expect_status", "STATUS", "A status that counts as ok. Default: 2xx, and the baseline's 3xx.", repeats=True
+    ),
+    Option("expect_body", "REGEX", "An answer is ok only if its body has a match."),
+    Option("max_latency", "TIME", "An answer is ok only if it takes no longer."),
     Option("in_flight", "N", "Keep this many requests open for each pod."),
     Option("rate", "N", "Start this many requests a second in all, whatever the answers."),
     Option("timeout", "TIME", "The clients' timeout. Default: 10s, or three times the baseline's slowest answer."),
@@ -59,11 +66,12 @@ RECLAIM = (
     *TIMING,
     Option("routing_lag", "TIME", "How late routing follows the endpoints. Default: 1s."),
     Option("handler", "builtin|none", "With none, a handler of yours must find the notice."),
+    Option("require_token", None, "On alibaba, refuse metadata requests with no token, as its hardened mode does."),
     Option("full_window", None, "Wait the window out, even after every pod has ended."),
     Option("no_notice", None, "Kill the nodes with no warning."),
     Option("stagger", "TIME", "The gap between the nodes' notices. Default: none."),
     Option("jitter", "TIME", "Lengthen each gap at random, by up to this much."),
-    Option("replacement_delay", "TIME", "How long each replacement pod waits for capacity."),
+    Option("replacement_delay", "TIME", "How long a replacement waits for capacity. Default: until the old pod ends."),
     Option("seed", "N", "Seeds each random choice. Default: 0."),
     Option("control", None, "First send the same load through a rolling update, to compare."),
 )
