@@ -21,10 +21,11 @@ inputs:
 runs:
   using: composite
   steps:
+    # The job's own Python stays as it is, so each step below has to say where this one's libpython is.
     - id: python
       uses: actions/setup-python@v6
       with:
-        python-version: "3.12"
+        python-version: "3.15"
         update-environment: false
 
     - id: install
@@ -34,6 +35,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         PACKAGE: ${{ github.action_path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -m venv "$RUNNER_TEMP/spot-chaos"
         "$RUNNER_TEMP/spot-chaos/bin/python" -m pip install --quiet "$PACKAGE"
 
@@ -41,10 +43,12 @@ runs:
       name: Run the drill
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         DRILL_MANIFESTS: ${{ inputs.manifests }}
         DRILL_ARGS: ${{ inputs.args }}
         DRILL_OUT: ${{ inputs.out }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         exec "$RUNNER_TEMP/spot-chaos/bin/python" -I -c '
         import os, shlex, sys
         program = sys.argv[1]
@@ -63,5 +67,8 @@ runs:
     - name: Remove the cluster
       if: always() && steps.install.outcome == 'success'
       shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$RUNNER_TEMP/spot-chaos/bin/spot-chaos" down

@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t spot-chaos/watch:dev .
-FROM python:3.13-slim
+FROM python:3.15-slim
 COPY pyproject.toml README.md /src/
 COPY chaos /src/chaos
 # `watch` needs only these four of the package's dependencies.

@@ -32,13 +32,13 @@ build = $(DOCKER) build --quiet --tag spot-chaos/$@:dev $(if $(LAB),--build-arg 
 faulty: base-python
 	$(call build,faulty,PYTHON_IMAGE=lab/python)
 gateway: $(GATEWAY_JAR)
-	$(call build,gateway,JRE_IMAGE=lab/jre:21)
+	$(call build,gateway,JRE_IMAGE=lab/jre:25)
 java: $(JAVA_JAR)
-	$(call build,healthy/java,JRE_IMAGE=lab/jre:21)
+	$(call build,healthy/java,JRE_IMAGE=lab/jre:25)
 node: base-nodejs
 	$(call build,healthy/node,NODEJS_IMAGE=lab/nodejs)
 orders: $(ORDERS_JAR)
-	$(call build,$(ORDERS),JRE_IMAGE=lab/jre:21)
+	$(call build,$(ORDERS),JRE_IMAGE=lab/jre:25)
 nginx: base-nginx
 	$(call build,../examples/nginx-kustomize/image,NGINX_IMAGE=lab/nginx)
 # With a registry, the cluster pulls the official image instead.
@@ -62,5 +62,5 @@ $(GATEWAY_JAR) $(ORDERS_JAR):
 
 $(JAVA_JAR): healthy/java/Service.java
 	rm -rf $(@D)
-	javac --release 17 -d $(@D)/classes $<
+	javac --release 25 -d $(@D)/classes $<
 	jar --create --file $@ --main-class Service -C $(@D)/classes .

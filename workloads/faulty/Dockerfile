@@ -1,4 +1,4 @@
-ARG PYTHON_IMAGE=python:3.13-slim
+ARG PYTHON_IMAGE=python:3.15-slim
 FROM ${PYTHON_IMAGE}
 ENV HOST=0.0.0.0
 COPY *.py /app/

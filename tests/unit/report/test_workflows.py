@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 ROOT = Path(__file__).parents[3]
@@ -41,6 +42,20 @@ def test_no_input_is_pasted_into_a_script():
     assert [step["run"] for step in STEPS if "${{" in step.get("run", "")] == []
 
 
+@pytest.mark.parametrize(("theirs", "seen"), [("", "{}/lib"), ("/theirs", "{}/lib:/theirs")])
+@pytest.mark.parametrize("step", [step for step in STEPS if "run" in step], ids=lambda step: step["name"])
+def test_each_step_tells_the_actions_python_where_its_library_is(tmp_path, step, theirs, seen):
+    for program in ("tool cache/bin/python", "spot-chaos/bin/python", "spot-chaos/bin/spot-chaos"):
+        (tmp_path / program).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / program).write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')
+        (tmp_path / program).chmod(0o755)
+    outputs = {"${{ steps.python.outputs.python-path }}": str(tmp_path / "tool cache/bin/python")}
+    environment = {name: outputs.get(value, "") for name, value in step["env"].items()}
+    environment |= {"PATH": os.environ["PATH"], "RUNNER_TEMP": str(tmp_path), "LD_LIBRARY_PATH": theirs}
+    printed = subprocess.check_output(["bash", "-ec", step["run"]], env=environment, text=True, timeout=120)
+    assert set(printed.splitlines()) == {seen.format(tmp_path / "tool cache")}
+
+
 def test_the_action_hands_over_its_inputs_as_words_and_keeps_the_exit_code(tmp_path):
     tools = tmp_path / "spot-chaos/bin"
     tools.mkdir(parents=True)
@@ -53,6 +68,7 @@ def test_the_action_hands_over_its_inputs_as_words_and_keeps_the_exit_code(tmp_p
         "DRILL_MANIFESTS": "my k8s/\r\n\n-odd.yaml\n",
         "DRILL_ARGS": "--marker 'shutdown finished'\n--body \"$(echo x) `echo y` $HOME\" --path /*",
         "DRILL_OUT": "my out",
+        "PYTHON": f"{tools}/python",
     }
     [step] = [step for step in STEPS if step.get("id") == "drill"]
     assert set(step["env"]) == set(inputs)

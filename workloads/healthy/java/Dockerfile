@@ -1,4 +1,4 @@
-ARG JRE_IMAGE=eclipse-temurin:21-jre
+ARG JRE_IMAGE=eclipse-temurin:25-jre
 FROM ${JRE_IMAGE}
 ENV HOST=0.0.0.0
 USER 65534

@@ -13,4 +13,4 @@ management:
 ---
 spring:
   config.activate.on-profile: no-database
-  autoconfigure.exclude: org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration
+  autoconfigure.exclude: org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration
