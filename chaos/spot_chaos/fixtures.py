@@ -5,14 +5,13 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, closing
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
 from spot_chaos.cluster.protocols import Cluster
 from spot_chaos.drill.plan import Plan
 from spot_chaos.drill.steps import Drill
-from spot_chaos.judge.result import Result
+from spot_chaos.judge.result import Finding, Result
 from spot_chaos.metadata.server import MetadataServer
 from spot_chaos.report.live import LiveView
 from spot_chaos.report.terminal import plain_text
@@ -20,8 +19,6 @@ from spot_chaos.scenario import options as flags
 from spot_chaos.scenario.model import Scenario, overridden
 
 __tracebackhide__ = True
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 def _without_our_frames[**P, R](method: Callable[P, R]) -> Callable[P, R]:
@@ -38,23 +35,41 @@ def _without_our_frames[**P, R](method: Callable[P, R]) -> Callable[P, R]:
 
 
 class DrillResult:
-    """The judge's result, and the folder with the history and the reports."""
+    """The outcome of one drill. Unless it passed, a test that never looks at its verdict or findings fails."""
 
     def __init__(self, result: Result, folder: Path) -> None:
-        self.report, self.folder = result, folder
-        self.verdict, self.findings = result.verdict, result.findings
+        self._result, self.folder = result, folder
         self.pods, self.requests = result.pods, result.requests
+        self._looked_at = False
+
+    @property
+    def report(self) -> Result:
+        """All that report.json holds."""
+        self._looked_at = True
+        return self._result
+
+    @property
+    def verdict(self) -> str:
+        return self.report.verdict
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.report.findings
 
     def assert_drained(self) -> None:
         """Check the whole verdict: AssertionError for a fail, Inconclusive for a drill that proves nothing."""
         if self.report.exit_code:
             raise (AssertionError if self.verdict == "fail" else Inconclusive)(str(self))
 
+    def __bool__(self) -> bool:
+        return not self._result.exit_code
+
     def __str__(self) -> str:
-        return f"{plain_text(self.report)}\nReport: {self.folder / 'report.html'}"
+        return f"{plain_text(self._result)}\nReport: {self.folder / 'report.html'}"
 
     def __repr__(self) -> str:
-        return f"<DrillResult {self.verdict}: {', '.join(finding.kind for finding in self.findings) or 'no findings'}>"
+        kinds = ", ".join(finding.kind for finding in self._result.findings)
+        return f"<DrillResult {self._result.verdict}: {kinds or 'no findings'}>"
 
 
 class App:
@@ -89,7 +104,10 @@ class App:
 
 
 class Spot:
-    """`overrides` are pytest's --spot- options, which outrank a test's own, as the command line's outrank a file's."""
+    """The `spot` fixture: deploys a service, and reclaims a node from under it.
+
+    `overrides` are pytest's --spot- options, which outrank a test's own.
+    """
 
     def __init__(
         self,
@@ -99,13 +117,14 @@ class Spot:
         *,
         folder: Path,
         overrides: Mapping[str, object],
-        on_result: Callable[[DrillResult], None],
+        on_result: Callable[[Result, Path], None],
         last_test: bool,
     ) -> None:
         self._cluster, self._metadata, self._view, self._folder = cluster, metadata, view, folder
         self._overrides, self._on_result = overrides, on_result
         self._last_test = last_test
         self._drills: list[Drill] = []
+        self._results: list[DrillResult] = []
 
     @_without_our_frames
     def deploy(self, *manifests: str | os.PathLike[str], **options: object) -> App:
@@ -130,6 +149,11 @@ class Spot:
         drill = self._new_drill(scenario)
         return self._reported(DrillResult(drill.run(self._cluster, self._metadata), drill.out))
 
+    def take_overlooked(self) -> list[DrillResult]:
+        """The results since the last call that are no pass, and that nobody has looked at."""
+        results, self._results = self._results, []
+        return [result for result in results if not result and not result._looked_at]
+
     def close(self) -> None:
         for drill in self._drills:
             drill.close()
@@ -144,5 +168,6 @@ class Spot:
         return self._drills[-1]
 
     def _reported(self, result: DrillResult) -> DrillResult:
-        self._on_result(result)
+        self._results.append(result)
+        self._on_result(result._result, result.folder)
         return result

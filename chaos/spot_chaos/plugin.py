@@ -1,11 +1,14 @@
-"""The pytest plugin. Every pytest run loads it, so it imports and starts nothing until a fixture is used."""
+"""The pytest plugin. Every pytest run loads it, so it imports and starts nothing until a fixture is used.
+
+`lazy` imports would not do here: pytest reads every name of a plugin's module, which resolves them.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,12 +20,14 @@ from spot_chaos.scenario import options
 if TYPE_CHECKING:
     from spot_chaos.cluster.protocols import Cluster
     from spot_chaos.fixtures import DrillResult, Spot
+    from spot_chaos.judge.result import Result
     from spot_chaos.metadata.server import MetadataServer
     from spot_chaos.report.live import LiveView
     from spot_chaos.scenario.model import Scenario
 
 _PROPERTY = "spot-chaos"
 _NODES_NEEDED = pytest.StashKey[int]()
+_SPOT: pytest.StashKey[Spot] = pytest.StashKey()
 _DRILL_OPTIONS = [option for option in options.ALL if option.name != "nodes"]
 
 
@@ -112,9 +117,9 @@ def spot(
     from spot_chaos.fixtures import Spot
     from spot_chaos.report.github import announce
 
-    def summarise(result: DrillResult) -> None:
-        lines = [f"{result.verdict}: {result.folder / 'report.html'}"]
-        announce(result.report, lines.append)
+    def summarise(result: Result, out: Path) -> None:
+        lines = [f"{result.verdict}: {out / 'report.html'}"]
+        announce(result, lines.append)
         request.node.user_properties.append((_PROPERTY, "\n".join(lines)))
 
     config = request.config
@@ -128,8 +133,28 @@ def spot(
         on_result=summarise,
         last_test=request.node is request.session.items[-1],
     )
+    request.node.stash[_SPOT] = spot
     yield spot
+    del request.node.stash[_SPOT]
     spot.close()
+    _fail_if_any(spot.take_overlooked())  # drills that ran in another fixture's teardown
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    """Fails a test that would pass only because it ignored a drill's result."""
+    __tracebackhide__ = True
+    try:
+        yield
+    finally:
+        overlooked = item.stash[_SPOT].take_overlooked() if _SPOT in item.stash else []
+    _fail_if_any(overlooked)
+
+
+def _fail_if_any(overlooked: list[DrillResult]) -> None:
+    if overlooked:
+        advice = "A drill did not pass, and the test never checked it: call result.assert_drained()."
+        pytest.fail("\n\n".join([advice, *map(str, overlooked)]), pytrace=False)
 
 
 def _folder_name(nodeid: str) -> str:
@@ -146,6 +171,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 class ScenarioFile(pytest.File):
+    """A scenario file, collected as one test for each of its drills."""
+
     def collect(self) -> Iterator[pytest.Item]:
         from spot_chaos.scenario.file import read_scenarios
 
