@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from spot_chaos.cli import main
 from spot_chaos.manifests.reader import Manifest
 
+POD_SPEC = ("spec", "template", "spec")
 WEB_YAML = """\
 apiVersion: apps/v1
 kind: Deployment

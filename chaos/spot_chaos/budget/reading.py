@@ -28,16 +28,16 @@ _WAITS = {
 
 
 def read_budgets(manifests: Sequence[Manifest], scenario: Scenario, shutdown: Shutdown | None) -> list[Budget]:
-    """`shutdown` applies to each of them but a dependency."""
-    inventory = Inventory(manifests)
-    workloads = workloads_meant(inventory, scenario.workload)
+    """`shutdown` and the scenario's replicas apply to each of them but a dependency."""
+    workloads = workloads_meant(Inventory(manifests), scenario.workload)
     if scenario.container:
         workloads = preferring(workloads, lambda one: scenario.container in [c.name for c in one.pod.spec.containers])
     own = set(preferring(workloads, lambda one: not is_dependency(one.pod)))
-    return [_case(one, inventory, scenario, shutdown if one in own else None, one not in own) for one in workloads]
+    inventory = Inventory(manifests, dict.fromkeys(own, scenario.replicas))
+    return [_budget(one, inventory, scenario, shutdown if one in own else None, one not in own) for one in workloads]
 
 
-def _case(
+def _budget(
     workload: Manifest, inventory: Inventory, scenario: Scenario, shutdown: Shutdown | None, dependency: bool
 ) -> Budget:
     container = containers_meant(workload, scenario.container)[0]
@@ -69,7 +69,7 @@ def _own_wait(workload: Manifest, container: schema.ContainerSpec, environment: 
     def setting(name: str, seconds: float) -> OwnWait:
         index = [index for index, variable in enumerate(container.env) if variable.name == name][-1:]
         keys: tuple[Key, ...] = ("env", *index) if index else ("envFrom",)
-        return OwnWait(name, seconds, workload.place(*container_keys(workload.pod.spec, container.name), *keys))
+        return OwnWait(name, seconds, workload.place(*container_keys(workload, container.name), *keys))
 
     if environment.get("SERVER_SHUTDOWN", "").lower() == "immediate":
         return setting("SERVER_SHUTDOWN", 0)

@@ -8,7 +8,7 @@ from spot_chaos.budget.model import Shutdown
 from spot_chaos.history import read_history
 from spot_chaos.judge import judge
 from spot_chaos.judge.result import Pod, Result
-from spot_chaos.manifests.objects import WORKLOAD_KINDS
+from spot_chaos.manifests.owners import OWNERS
 from spot_chaos.report.folder import series_in
 from spot_chaos.report.ownership import HISTORY
 
@@ -23,12 +23,13 @@ def read_stored_run(folder: Path, given: Mapping[str, object]) -> tuple[Shutdown
 
     scenario, workload = results[0].scenario, results[0].workload
     shutdown = Shutdown(max(times), cut_short=any(map(_is_cut_short, results)), retries=scenario.retries)
-    if workload is None or workload.kind not in WORKLOAD_KINDS:
+    if workload is None or workload.kind not in OWNERS:
         return shutdown, dict(given)  # `measure` has no hook, no eviction and no cloud
 
     options: dict[str, object] = {}
     if "workload" not in given:
         options |= {"workload": f"{workload.kind}/{workload.name}", "container": workload.main.name}
+        options |= {"replicas": scenario.replicas} if scenario.replicas else {}
     if "cloud" not in given:
         options |= {name: getattr(scenario, name) for name in ("cloud", "window", "eviction_delay")}
     prestops = [pod.stages.prestop_s for pod in pods if pod.stages.prestop_s is not None]

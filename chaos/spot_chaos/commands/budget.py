@@ -14,7 +14,7 @@ lazy from spot_chaos.budget.model import Shutdown
 lazy from spot_chaos.budget.output import as_json, as_text
 lazy from spot_chaos.budget.reading import read_budgets
 lazy from spot_chaos.budget.stored_run import read_stored_run
-lazy from spot_chaos.manifests.reader import read_manifests
+lazy from spot_chaos.manifests.reader import manifests_of
 lazy from spot_chaos.scenario.model import Scenario
 
 
@@ -45,8 +45,8 @@ def budget(
         except ValueError as error:
             raise BadInput(f"--shutdown: {error}") from None
 
-    scenario = Scenario.of(given)
-    budgets = read_budgets(read_manifests(manifests, values=scenario.values), scenario, shutdown)
+    scenario = Scenario.of({"manifests": manifests, **given})
+    budgets = read_budgets(manifests_of(scenario), scenario, shutdown)
     if shutdown and shutdown.cut_short and not any(each.overruns for each in budgets):
         raise BadInput(f"the drain in {from_run} never finished, so it proves no budget: mend it, and run again")
     findings = [finding for each in budgets for finding in check_budget(each)]

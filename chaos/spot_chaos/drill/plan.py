@@ -1,24 +1,26 @@
 """A scenario with its manifests read and checked: all that can be refused before there is a cluster."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.history.facts import Workload
 from spot_chaos.judge.kinds import check_waivers
 from spot_chaos.load.planning import check_load
 from spot_chaos.manifests.describe import describe
+from spot_chaos.manifests.inventory import Inventory
+from spot_chaos.manifests.owners import OWNERS
 from spot_chaos.manifests.pod_specs import containers_of, pod_template
-from spot_chaos.manifests.reader import Manifest, read_manifests
+from spot_chaos.manifests.reader import Manifest, manifests_of
 from spot_chaos.manifests.target import Target, check_runnable, find_target, replaced_images
 from spot_chaos.scenario.model import Scenario
 
 # Kinds that are safe to run beside another drill's, each in its own namespace.
 _NAMESPACED = {
-    *("ConfigMap", "CronJob", "DaemonSet", "Deployment", "HorizontalPodAutoscaler", "Ingress", "Job", "LimitRange"),
+    *("ConfigMap", "CronJob", "DaemonSet", "HorizontalPodAutoscaler", "Ingress", "Job", "LimitRange"),
     *("NetworkPolicy", "PersistentVolumeClaim", "Pod", "PodDisruptionBudget", "ResourceQuota", "Role", "RoleBinding"),
-    *("Secret", "Service", "ServiceAccount", "StatefulSet"),
+    *("Secret", "Service", "ServiceAccount", "ScaledObject", *OWNERS),
 }
 
 
@@ -28,16 +30,23 @@ class Plan:
     scenario: Scenario
     manifests: list[Manifest]
     target: Target
+    workload: Workload
 
     @classmethod
-    def of(cls, scenario: Scenario) -> Plan:
+    def of(cls, scenario: Scenario, edit: Callable[[Target], None] | None = None) -> Plan:
+        """`edit` may change the workload's body, as `tune` does to try a proposal."""
         if not scenario.manifests:
             raise BadInput(f"drill {scenario.name} names no manifests")
         identity = f"spot-chaos-{secrets.token_hex(4)}"
-        manifests = read_manifests(scenario.manifests, values=scenario.values, namespace=identity)
+        manifests = manifests_of(scenario, namespace=identity)
         target = find_target(manifests, scenario)
         check_runnable(manifests, target, scenario)
-        plan = cls(identity, scenario, manifests, target)
+        if edit:
+            edit(target)
+        workload = describe(
+            target.workload, target.container, Inventory(manifests, {target.workload: scenario.replicas})
+        )
+        plan = cls(identity, scenario, manifests, target, workload)
         plan.check_expectations(scenario)
         if not scenario.no_load:
             check_load(scenario, pods=plan.workload.replicas)
@@ -59,10 +68,6 @@ class Plan:
             return min(self.scenario.nodes, self.workload.replicas)
         return self.scenario.doomed_pods
 
-    @cached_property
-    def workload(self) -> Workload:
-        return describe(self.target.workload, self.target.container, self.manifests)
-
     @property
     def namespace(self) -> str:
         """The workload's. Objects that name none join it."""
@@ -82,7 +87,7 @@ class Plan:
     @property
     def images(self) -> set[str]:
         images = set()
-        for manifest in self.manifests:
+        for manifest in Inventory(self.manifests).deployed:
             swapped = self.swapped_images if manifest is self.target.workload else {}
             for container in containers_of(pod_template(manifest.body)):
                 images.add(swapped.get(container["name"]) or container.get("image", ""))

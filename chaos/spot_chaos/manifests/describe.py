@@ -7,7 +7,7 @@ from spot_chaos.history import facts
 from spot_chaos.manifests import schema
 from spot_chaos.manifests.documents import Key
 from spot_chaos.manifests.inventory import Inventory
-from spot_chaos.manifests.objects import POD_SPEC, Manifest
+from spot_chaos.manifests.objects import Manifest
 from spot_chaos.manifests.prestop import action_of, delay_of
 
 
@@ -20,7 +20,8 @@ def describe(workload: Manifest, container: str, manifests: Sequence[Manifest] |
     def role(one: schema.ContainerSpec) -> Literal["main", "sidecar", "native-sidecar"]:
         return "main" if one.name == container else "sidecar" if one in spec.containers else "native-sidecar"
 
-    places = {setting: workload.place(*keys) for setting, keys in _keys_of_settings(spec, container).items()}
+    places = {setting: workload.place(*keys) for setting, keys in _keys_of_settings(workload, container).items()}
+    places["replicas"] = inventory.place_of_replicas(workload)
     if budgets:
         strictest, _ = min(budgets, key=lambda budget: budget[1].evictions_allowed)
         places["pdb"] = strictest.place("spec", "maxUnavailable" if _limits_unavailable(strictest) else "minAvailable")
@@ -45,28 +46,28 @@ def describe(workload: Manifest, container: str, manifests: Sequence[Manifest] |
     )
 
 
-def container_keys(spec: schema.PodSpec, name: str) -> tuple[Key, ...]:
+def container_keys(workload: Manifest, name: str) -> tuple[Key, ...]:
     """Where a container stands in its workload's body."""
+    spec = workload.pod.spec
     names = [one.name for one in spec.containers]
     if name in names:
-        return (*POD_SPEC, "containers", names.index(name))
-    return (*POD_SPEC, "initContainers", [one.name for one in spec.init_containers].index(name))
+        return (*workload.pod_spec_at, "containers", names.index(name))
+    return (*workload.pod_spec_at, "initContainers", [one.name for one in spec.init_containers].index(name))
 
 
 def _limits_unavailable(budget: Manifest) -> bool:
     return budget.view(schema.PodDisruptionBudget).spec.max_unavailable is not None
 
 
-def _keys_of_settings(spec: schema.PodSpec, container: str) -> dict[facts.Setting, tuple[Key, ...]]:
-    main = container_keys(spec, container)
+def _keys_of_settings(workload: Manifest, container: str) -> dict[facts.Setting, tuple[Key, ...]]:
+    main = container_keys(workload, container)
     keys: dict[facts.Setting, tuple[Key, ...]] = {
         "workload": ("kind",),
-        "replicas": ("spec", "replicas"),
-        "grace": (*POD_SPEC, "terminationGracePeriodSeconds"),
+        "grace": (*workload.pod_spec_at, "terminationGracePeriodSeconds"),
         "prestop": (*main, "lifecycle", "preStop"),
         "command": (*main, "command"),
         "memory": (*main, "resources", "limits", "memory"),
     }
-    if sidecars := [one.name for one in spec.containers if one.name != container]:
-        keys["sidecar"] = (*container_keys(spec, sidecars[0]), "name")
+    if sidecars := [one.name for one in workload.pod.spec.containers if one.name != container]:
+        keys["sidecar"] = (*container_keys(workload, sidecars[0]), "name")
     return keys

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from spot_chaos._util.errors import BadInput
@@ -13,9 +14,19 @@ SUFFIXES = (".yaml", ".yml", ".json")
 _SKIPPED_FOLDERS = ("node_modules", "site-packages", "spot-chaos-out")
 
 
-def sources_in(folder: Path) -> list[Path]:
+def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
+    """A pattern matches the end of a path, so that a bare name counts at any depth."""
+    return any(
+        Path(os.path.abspath(path)).full_match(  # noqa: PTH100 (Path's keeps `..`)
+            os.path.abspath(pattern) if pattern.startswith("..") else Path("/**", pattern)  # noqa: PTH100
+        )
+        for pattern in patterns
+    )
+
+
+def sources_in(folder: Path, exclude: Sequence[str] = ()) -> list[Path]:
     """Charts and kustomizations are taken whole, and what a kustomization uses is not taken again."""
-    found = _walk(folder)
+    found = _walk(folder, exclude)
     kustomizations = [Kustomization(path) for path in found if is_kustomization(path)]
     uses = {one.folder: {part.path.resolve() for part in one.parts} for one in kustomizations}
     used = set().union(*uses.values()) | {one.folder.resolve() for one in kustomizations if one.is_component}
@@ -27,7 +38,7 @@ def sources_in(folder: Path) -> list[Path]:
     return sources
 
 
-def _walk(folder: Path) -> list[Path]:
+def _walk(folder: Path, exclude: Sequence[str]) -> list[Path]:
     found, entries = [], 0
     for parent, folders, files in os.walk(folder, onerror=_refuse):
         entries += len(folders) + len(files)
@@ -38,10 +49,16 @@ def _walk(folder: Path) -> list[Path]:
             found.append(here)
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS)
-        paths = (here / name for name in sorted(files) if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in SUFFIXES and path.is_file()]
+        folders[:] = sorted(name for name in folders if name not in _SKIPPED_FOLDERS and _counts(here / name, exclude))
+        paths = (here / name for name in sorted(files))
+        found += [
+            path for path in paths if path.suffix.lower() in SUFFIXES and _counts(path, exclude) and path.is_file()
+        ]
     return found
+
+
+def _counts(path: Path, exclude: Sequence[str]) -> bool:
+    return not path.name.startswith(".") and not is_excluded(path, exclude)
 
 
 def _refuse(error: OSError) -> None:

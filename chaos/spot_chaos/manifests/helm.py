@@ -24,12 +24,13 @@ def is_chart(path: Path) -> bool:
     return (path / CHART_FILE).is_file() or (path.suffix == ".tgz" and path.is_file())
 
 
-def read_chart(chart: Path, values: Sequence[Path], namespace: str) -> list[Manifest]:
+def read_chart(chart: Path, values: Sequence[Path], settings: Sequence[str], namespace: str) -> list[Manifest]:
     origin = f"the rendered chart {chart}"
     text = render(
         *("helm", "template", _release_name(chart), chart.absolute(), "--include-crds"),
         *("--namespace", namespace, "--kube-version", KUBERNETES_VERSION),
         *(f"--values={_csv_field(str(path.absolute()))}" for path in values),
+        *(f"--set={setting}" for setting in settings),
         origin=origin,
     )
     rendered = text.split("\n")

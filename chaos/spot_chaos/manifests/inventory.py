@@ -3,30 +3,37 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from spot_chaos.history.facts import DisruptionBudget
+from spot_chaos.history.facts import DisruptionBudget, Place
 from spot_chaos.manifests import schema
-from spot_chaos.manifests.objects import KNOWN_KINDS, WORKLOAD_KINDS, Manifest
+from spot_chaos.manifests.autoscalers import AUTOSCALER_KINDS, Scaling, scaling_of
+from spot_chaos.manifests.documents import Key
+from spot_chaos.manifests.objects import KNOWN_KINDS, Manifest, dig
+from spot_chaos.manifests.owners import OWNERS, owner_of
 from spot_chaos.manifests.scripts import LONGEST_VALUE
 
 _REFERENCE = re.compile(r"\$\(([\w.-]+)\)")
 
 
 class Inventory:
-    def __init__(self, manifests: Sequence[Manifest]) -> None:
-        self._manifests = manifests
+    """A set of manifests, indexed to find what belongs to a workload. `replicas` overrides what they say."""
+
+    def __init__(self, manifests: Sequence[Manifest], replicas: Mapping[Manifest, int | None] | None = None) -> None:
+        lenders = {one.lender for one in manifests}
+        self.deployed = [one for one in manifests if one not in lenders]  # a lender only holds a pod template
+        self._given_replicas = replicas or {}
         self._by_name: dict[tuple[str, str], list[Manifest]] = defaultdict(list)
         for manifest in self.of_kind(*KNOWN_KINDS):
             self._by_name[manifest.kind, manifest.name].append(manifest)
 
     def of_kind(self, *kinds: str) -> list[Manifest]:
-        return [manifest for manifest in self._manifests if manifest.is_a(*kinds)]
+        return [manifest for manifest in self.deployed if manifest.is_a(*kinds)]
 
     @property
     def workloads(self) -> list[Manifest]:
-        return self.of_kind(*WORKLOAD_KINDS)
+        return self.of_kind(*OWNERS)
 
     def find(self, kind: str, name: str, beside: Manifest) -> Manifest | None:
         return next((one for one in self._by_name[kind, name] if one.is_beside(beside)), None)
@@ -40,8 +47,11 @@ class Inventory:
         return [(one, one.view(schema.PodDisruptionBudget).spec) for one in self.of_kind("PodDisruptionBudget")]
 
     @cached_property
-    def _autoscalers(self) -> list[tuple[Manifest, schema.AutoscalerSpec]]:
-        return [(one, one.view(schema.Autoscaler).spec) for one in self.of_kind("HorizontalPodAutoscaler")]
+    def _scalings(self) -> dict[tuple[str, str], list[Scaling]]:
+        by_target = defaultdict(list)
+        for scaling in map(scaling_of, self.of_kind(*AUTOSCALER_KINDS)):
+            by_target[scaling.target.kind, scaling.target.name].append(scaling)
+        return by_target
 
     def services(self, workload: Manifest) -> list[tuple[Manifest, schema.ServiceSpec]]:
         labels = workload.pod.metadata.labels.items()
@@ -52,16 +62,26 @@ class Inventory:
             if one.is_beside(workload)
         ]
 
+    def scalings(self, workload: Manifest) -> list[Scaling]:
+        return [one for one in self._scalings[workload.kind, workload.name] if one.autoscaler.is_beside(workload)]
+
     def replicas(self, workload: Manifest) -> int:
         """The fewest that it runs with: an autoscaler's minimum overrides the workload's own number."""
-        written = workload.view(schema.Controller).spec.replicas
-        target = schema.ScaleTarget(workload.kind, workload.name)
-        minimums = (
-            spec.min_replicas
-            for one, spec in self._autoscalers
-            if spec.scale_target_ref == target and one.is_beside(workload)
-        )
-        return 0 if written == 0 else next(minimums, written or 1)
+        return self._replicas(workload)[0]
+
+    def place_of_replicas(self, workload: Manifest) -> Place | None:
+        _, source, keys = self._replicas(workload)
+        return source.place(*keys)
+
+    def _replicas(self, workload: Manifest) -> tuple[int, Manifest, tuple[Key, ...]]:
+        keys = owner_of(workload).replicas_at
+        if given := self._given_replicas.get(workload):
+            return given, workload, keys
+        written = dig(workload.body, *keys)
+        for scaling in self.scalings(workload):
+            if scaling.fewest is not None and (written != 0 or scaling.wakes):
+                return scaling.fewest, scaling.autoscaler, scaling.at
+        return 1 if written is None else written, workload, keys
 
     def disruption_budgets(self, workload: Manifest) -> list[tuple[Manifest, DisruptionBudget]]:
         labels = workload.pod.metadata.labels

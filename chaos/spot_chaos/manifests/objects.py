@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -11,21 +11,25 @@ from spot_chaos._util.errors import BadInput
 from spot_chaos.history.facts import Place
 from spot_chaos.manifests import schema
 from spot_chaos.manifests.documents import Key
+from spot_chaos.manifests.owners import OWNERS
 
 Locate = Callable[[tuple[Key, ...]], Place | None]
-V = TypeVar("V", bound=schema.View)
 
-POD_SPEC = ("spec", "template", "spec")
-WORKLOAD_KINDS = ("Deployment", "StatefulSet", "Rollout")
+TEMPLATE_AT: dict[str, tuple[Key, ...]] = {
+    "Pod": (),
+    "PodTemplate": ("template",),
+    "CronJob": ("spec", "jobTemplate", "spec", "template"),
+    **dict.fromkeys(("DaemonSet", "ReplicaSet", "Job"), ("spec", "template")),
+    **{kind: owner.template_at for kind, owner in OWNERS.items()},
+}
 
 # Other API groups reuse these names, as Knative does with Service.
 KNOWN_KINDS: dict[str, tuple[tuple[str, ...], type[schema.View]]] = {
-    "Deployment": (("apps", "extensions"), schema.Controller),
-    "StatefulSet": (("apps",), schema.Controller),
     "DaemonSet": (("apps", "extensions"), schema.Controller),
     "ReplicaSet": (("apps", "extensions"), schema.Controller),
     "Job": (("batch",), schema.Controller),
-    "Rollout": (("argoproj.io",), schema.Controller),
+    "CronJob": (("batch",), schema.Object),
+    "PodTemplate": (("",), schema.Object),
     "Pod": (("",), schema.PodTemplate),
     "Service": (("",), schema.Service),
     "ConfigMap": (("",), schema.Data),
@@ -34,6 +38,8 @@ KNOWN_KINDS: dict[str, tuple[tuple[str, ...], type[schema.View]]] = {
     "PersistentVolumeClaim": (("",), schema.Object),
     "PodDisruptionBudget": (("policy",), schema.PodDisruptionBudget),
     "HorizontalPodAutoscaler": (("autoscaling",), schema.Autoscaler),
+    "ScaledObject": (("keda.sh",), schema.ScaledObject),
+    **{kind: (owner.groups, owner.shape) for kind, owner in OWNERS.items()},
 }
 
 _BELONGS_IN = {
@@ -45,17 +51,20 @@ _BELONGS_IN = {
 
 @dataclass(eq=False)
 class Manifest:
+    """One Kubernetes object of the user's, which can tell the file and line of each of its keys."""
+
     body: dict[str, Any] = field(repr=False)
     locate: Locate = field(default=lambda keys: None, repr=False)
     origin: str = ""  # the file, the chart or the kustomization
+    lender: Manifest | None = None  # the object whose pod template it uses
 
     @property
     def kind(self) -> str:
-        return str(self.body["kind"])
+        return str(self.body.get("kind"))
 
     @property
     def group(self) -> str:
-        return str(self.body["apiVersion"]).rpartition("/")[0]
+        return str(self.body.get("apiVersion")).rpartition("/")[0]
 
     @property
     def name(self) -> str:
@@ -78,8 +87,6 @@ class Manifest:
         return f"{place.file}:{place.line}" if place else self.origin
 
     def is_a(self, *kinds: str) -> bool:
-        if self.kind == "Rollout" and dig(self.body, "spec", "workloadRef"):
-            return False  # it has no pods of its own: they are those of the Deployment that it names
         return self.kind in kinds and self.group in KNOWN_KINDS[self.kind][0]
 
     def is_beside(self, other: Manifest) -> bool:
@@ -87,15 +94,28 @@ class Manifest:
         return None in (self.namespace, other.namespace) or self.namespace == other.namespace
 
     @property
-    def pod(self) -> schema.PodTemplate:
-        return self.view(schema.PodTemplate) if self.kind == "Pod" else self.view(schema.Controller).spec.template
+    def has_pods(self) -> bool:
+        return self.is_a(*TEMPLATE_AT)
 
-    def view(self, shape: type[V]) -> V:
-        """Raises BadInput, with the line, where the body does not have this shape."""
+    @property
+    def template_at(self) -> tuple[Key, ...]:
+        return TEMPLATE_AT[self.kind]
+
+    @property
+    def pod_spec_at(self) -> tuple[Key, ...]:
+        return (*self.template_at, "spec")
+
+    @property
+    def pod(self) -> schema.PodTemplate:
+        return self.view(schema.PodTemplate, at=self.template_at)
+
+    def view[V: schema.View](self, shape: type[V], at: tuple[Key, ...] = ()) -> V:
+        """Raises BadInput, with the line, where the body, or its part at these keys, does not have this shape."""
         try:
-            return msgspec.convert(_without_nulls(self.body), shape)
+            return msgspec.convert(_without_nulls(dig(self.body, *at)), shape)
         except msgspec.ValidationError as error:
             problem, _, path = str(error).partition(" - at `$")
+            path = "".join(f".{key}" for key in at) + path
             keys = [name or int(index) for name, index in re.findall(r"\.(\w+)|\[([0-9]+)\]", path)]
             problem = problem.replace(" | null", "").replace("`object`", "a mapping").replace("`array`", "a list")
             raise BadInput(f"{self.where(*keys)}: {path.strip('.`') or 'the object'}: {problem}") from None

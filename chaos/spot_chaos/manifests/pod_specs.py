@@ -2,18 +2,12 @@
 
 from typing import Any, cast
 
-from spot_chaos.manifests.objects import dig
-
-_TEMPLATE_AT = {
-    "Pod": (),
-    "CronJob": ("spec", "jobTemplate", "spec", "template"),
-    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"), ("spec", "template")),
-}
+from spot_chaos.manifests.objects import TEMPLATE_AT, dig
 
 
 def pod_template(body: dict[str, Any]) -> dict[str, Any]:
     """The part with the pod's `metadata` and `spec`. Empty for an object that runs no pods."""
-    template = dig(body, *_TEMPLATE_AT[body["kind"]]) if body["kind"] in _TEMPLATE_AT else None
+    template = dig(body, *TEMPLATE_AT[body["kind"]]) if body["kind"] in TEMPLATE_AT.keys() - {"PodTemplate"} else None
     return template if template and dig(template, "spec", "containers") else {}
 
 

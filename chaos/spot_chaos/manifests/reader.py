@@ -8,62 +8,79 @@ from unicodedata import normalize
 from spot_chaos._util.errors import BadInput
 from spot_chaos._util.files import STANDARD_INPUT, name_of
 from spot_chaos.manifests import schema
+from spot_chaos.manifests.borrowed_templates import reference_in, with_borrowed_template
 from spot_chaos.manifests.documents import MOST_OBJECTS
-from spot_chaos.manifests.folders import sources_in
+from spot_chaos.manifests.folders import is_excluded, sources_in
 from spot_chaos.manifests.helm import CHART_FILE, is_chart, read_chart
 from spot_chaos.manifests.kustomize import FILE_NAMES, Kustomization, is_kustomization
 from spot_chaos.manifests.objects import KNOWN_KINDS, Manifest
 from spot_chaos.manifests.plain import read_file, read_file_if_manifest
+from spot_chaos.scenario.model import Scenario
 
-__all__ = ["Manifest", "read_manifests"]
+__all__ = ["Manifest", "manifests_of", "read_manifests"]
 
 _KINDS_BY_LOWER_CASE = {kind.lower(): kind for kind in KNOWN_KINDS}
 
 
+def manifests_of(scenario: Scenario, namespace: str = "default") -> list[Manifest]:
+    return read_manifests(
+        scenario.manifests, values=scenario.values, settings=scenario.set, exclude=scenario.exclude, namespace=namespace
+    )
+
+
 def read_manifests(
-    sources: Sequence[Path], *, values: Sequence[Path] = (), namespace: str = "default"
+    sources: Sequence[Path],
+    *,
+    values: Sequence[Path] = (),
+    settings: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    namespace: str = "default",
 ) -> list[Manifest]:
-    """Fresh objects, in the order given. `values` and `namespace` go to Helm. Raises BadInput with every problem."""
+    """Fresh objects, in the order given. `values`, `settings` and `namespace` go to Helm. Raises BadInput."""
     if not sources:
         raise BadInput("no manifests were given: name a file, a folder, a chart, or - for standard input")
     try:
-        found = [one for source in sources for one in _expanded(source)]
+        found = [one for source in sources if not is_excluded(source, exclude) for one in _expanded(source, exclude)]
     except OSError as error:
         raise BadInput(f"cannot read {error.filename}: {error.strerror}") from None
-    if values and not any(is_chart(path) for path, _ in found):
+    if (values or settings) and not any(is_chart(path) for path, _ in found):
         raise BadInput("values are for a Helm chart, and no chart is among the manifests")
 
     manifests: list[Manifest] = []
     problems = []
     for path, named in found:
         try:
-            manifests += _read(path, named, values, namespace)
+            manifests += _read(path, named, values, settings, namespace)
         except BadInput as error:
             problems.append(str(error))
         if len(manifests) > MOST_OBJECTS:
             raise BadInput(f"the manifests hold more than the limit of {MOST_OBJECTS:,} objects")
-    problems += [problem for manifest in manifests for problem in _problems(manifest)]
+    problems += [problem for manifest in manifests if not reference_in(manifest) for problem in _problems(manifest)]
     if problems:
         raise BadInput("\n".join(problems))
     if not manifests:
         raise BadInput(f"no Kubernetes objects in {', '.join(map(name_of, sources))}")
-    return _without_repeats(manifests, namespace)
+    unique = _without_repeats(manifests, namespace)
+    manifests = [with_borrowed_template(one, unique) for one in unique]
+    if problems := [problem for manifest in manifests if manifest.lender for problem in _problems(manifest)]:
+        raise BadInput("\n".join(problems))
+    return manifests
 
 
-def _expanded(source: Path) -> list[tuple[Path, bool]]:
+def _expanded(source: Path, exclude: Sequence[str]) -> list[tuple[Path, bool]]:
     """Each file, chart or kustomization, and whether the user named it."""
     if source.name in (CHART_FILE, *FILE_NAMES) and source.is_file():
         return [(source.parent, True)]
     if source != STANDARD_INPUT and source.is_dir():
-        return [(path, False) for path in sources_in(source)]
+        return [(path, False) for path in sources_in(source, exclude)]
     return [(source, True)]
 
 
-def _read(path: Path, named: bool, values: Sequence[Path], namespace: str) -> list[Manifest]:
+def _read(path: Path, named: bool, values: Sequence[Path], settings: Sequence[str], namespace: str) -> list[Manifest]:
     if is_kustomization(path):
         return Kustomization(path).read()
     if is_chart(path):
-        return read_chart(path, values, namespace)
+        return read_chart(path, values, settings, namespace)
     return read_file(path) if named else read_file_if_manifest(path)
 
 

@@ -1,6 +1,7 @@
 """Running Helm or Kustomize."""
 
 import re
+import shlex
 from pathlib import Path
 
 from spot_chaos._util import shell
@@ -18,4 +19,8 @@ def render(*command: str | Path, origin: str) -> str:
     try:
         return decode(shell.run_bytes(*command, timeout=RENDER_TIMEOUT_S), origin)
     except shell.CommandFailed as error:
-        raise BadInput(_QUOTED_DATA.sub(f" {REDACTED}", str(error))) from None
+        message = str(error)
+        for word in map(str, command):
+            if word.startswith("--set="):  # a password is often given so
+                message = message.replace(shlex.quote(word), f"--set={REDACTED}")
+        raise BadInput(_QUOTED_DATA.sub(f" {REDACTED}", message)) from None

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from spot_chaos.manifests import schema
 from spot_chaos.manifests.documents import Key
 from spot_chaos.manifests.inventory import Inventory
-from spot_chaos.manifests.objects import POD_SPEC, Manifest, dig
+from spot_chaos.manifests.objects import Manifest, dig
+from spot_chaos.manifests.owners import OWNERS
 from spot_chaos.manifests.secrets import from_base64
 
 # From Kubernetes' Deprecated API Migration Guide: the release by which each had gone, and its successor.
@@ -30,38 +31,39 @@ _IMAGE = re.compile(r"(?!.*://)[A-Za-z0-9\[][\w.:/@\[\]-]*")
 
 
 class _Need(NamedTuple):
+    """An object, or some keys of one, without which a pod cannot start."""
+
     kind: str
     name: str
     keys: Sequence[str]
     at: tuple[Key, ...]  # in the pod's spec
 
 
-def obstacles(manifests: Sequence[Manifest], workload: Manifest, new_images: Mapping[str, str]) -> Iterator[str]:
-    inventory = Inventory(manifests)
-    yield from _of_workload(workload, new_images)
+def obstacles(
+    manifests: Sequence[Manifest], workload: Manifest, new_images: Mapping[str, str], replicas: int | None
+) -> Iterator[str]:
+    inventory = Inventory(manifests, {workload: replicas})
+    yield from _of_workload(workload, inventory, new_images)
     for manifest in manifests:
         yield from _of_object(manifest)
     # A chart's install hook may create a Secret that its arguments name.
     jobs = [one for job in inventory.of_kind("Job") for one in job.pod.spec.containers]
     made_by_jobs = {name for one in jobs for word in one.command + one.args for name in re.findall(r"[\w.-]+", word)}
-    for owner in inventory.of_kind("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "Pod", "Rollout"):
-        spec_keys = ("spec",) if owner.kind == "Pod" else POD_SPEC
+    for owner in inventory.of_kind(*OWNERS, "DaemonSet", "ReplicaSet", "Job", "Pod"):
+        spec_keys = owner.pod_spec_at
         yield from _bad_images(owner, spec_keys, new_images if owner is workload else {})
         for need in _needs(owner):
             if (need.kind != "Secret" or need.name not in made_by_jobs) and (lack := _lack(need, owner, inventory)):
                 yield f"{owner.where(*spec_keys, *need.at)}: {owner} needs {lack}"
 
 
-def _of_workload(workload: Manifest, new_images: Mapping[str, str]) -> Iterator[str]:
-    spec = workload.view(schema.Controller).spec
-    if workload.kind == "Rollout":
-        yield (
-            f"{workload.where('kind')}: {workload} needs Argo Rollouts' CRD and controller, which a drill's cluster "
-            "lacks: drill a Deployment with the same pod template. `spot-chaos budget` reads a Rollout as it is"
-        )
-    if spec.replicas == 0:
-        yield f"{workload.where('spec', 'replicas')}: {workload} has 0 replicas, so there is no pod to reclaim"
-    names = [one.name for one in spec.template.spec.containers + spec.template.spec.init_containers]
+def _of_workload(workload: Manifest, inventory: Inventory, new_images: Mapping[str, str]) -> Iterator[str]:
+    if inventory.replicas(workload) == 0:
+        place = inventory.place_of_replicas(workload)
+        where = f"{place.file}:{place.line}" if place else workload.origin
+        yield f"{where}: {workload} has 0 replicas, so there is no pod to reclaim: give --replicas"
+    spec = workload.pod.spec
+    names = [one.name for one in spec.containers + spec.init_containers]
     for name in new_images:
         if name not in names:
             yield f"--image names the container {name!r}, but {workload} has only {', '.join(names)}"

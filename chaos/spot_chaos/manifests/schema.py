@@ -217,18 +217,30 @@ class PodDisruptionBudget(View, frozen=True):
     spec: DisruptionBudgetSpec = DisruptionBudgetSpec()
 
 
-class ScaleTarget(View, frozen=True):
-    kind: str
+class ObjectReference(View, frozen=True):
     name: str
+    kind: str = "Deployment"
 
 
 class AutoscalerSpec(View, frozen=True):
-    scale_target_ref: ScaleTarget
+    scale_target_ref: ObjectReference
     min_replicas: Count = 1
 
 
 class Autoscaler(View, frozen=True):
     spec: AutoscalerSpec
+
+
+class ScaledObjectSpec(View, frozen=True):
+    scale_target_ref: ObjectReference
+    min_replica_count: Count = 0
+
+
+class ScaledObject(View, frozen=True):
+    """KEDA's autoscaler."""
+
+    spec: ScaledObjectSpec
+    metadata: Metadata
 
 
 class Data(View, frozen=True):

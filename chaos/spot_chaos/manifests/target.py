@@ -8,16 +8,20 @@ from spot_chaos._util.errors import BadInput
 from spot_chaos.manifests import schema
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest
+from spot_chaos.manifests.owners import OWNERS
 from spot_chaos.manifests.ports import Use, choose_route, container_routes, preferring, service_routes
 from spot_chaos.manifests.roles import is_dependency, main_candidates, repository
 from spot_chaos.manifests.runnable import obstacles
 from spot_chaos.scenario.model import Scenario
 
-_SHORT_KINDS = {"deploy": "deployment", "sts": "statefulset"}
+_SHORT_KINDS = {owner.short_name: kind.lower() for kind, owner in OWNERS.items()}
+_KINDS_IN_WORDS = " or ".join(", ".join(OWNERS).rsplit(", ", 1))
 
 
 @dataclass(frozen=True)
 class Target:
+    """The workload that a drill reclaims, with its main container and the way that load reaches it."""
+
     workload: Manifest
     container: str
     service: Manifest | None = None
@@ -42,7 +46,7 @@ def find_target(manifests: Sequence[Manifest], scenario: Scenario) -> Target:
 
 def check_runnable(manifests: Sequence[Manifest], target: Target, scenario: Scenario) -> None:
     """Raises BadInput with all that would keep a fresh cluster from running these manifests."""
-    if problems := list(obstacles(manifests, target.workload, replaced_images(target, scenario))):
+    if problems := list(obstacles(manifests, target.workload, replaced_images(target, scenario), scenario.replicas)):
         raise BadInput("\n".join(dict.fromkeys(problems)))
 
 
@@ -57,14 +61,14 @@ def workloads_meant(inventory: Inventory, wanted: str | None) -> list[Manifest]:
     workloads = inventory.workloads
     if not workloads:
         others = ", ".join(map(str, inventory.of_kind("DaemonSet", "ReplicaSet", "Job", "Pod")))
-        raise BadInput(f"the manifests hold no Deployment or StatefulSet{others and f', only {others}'}")
+        raise BadInput(f"the manifests hold no {_KINDS_IN_WORDS}{others and f', only {others}'}")
     if wanted is None:
         return workloads
     *qualifiers, name = wanted.lower().split("/")
-    required = {_SHORT_KINDS.get(word, word.removesuffix(".apps")) for word in qualifiers}
+    required = {_SHORT_KINDS.get(word, word.partition(".")[0]) for word in qualifiers}
     if named := [one for one in workloads if one.name == name and required <= {one.kind.lower(), one.namespace}]:
         return named
-    raise BadInput(f"no Deployment or StatefulSet is {wanted!r}: choose with --workload\n{_listed(workloads)}")
+    raise BadInput(f"no {_KINDS_IN_WORDS} is {wanted!r}: choose with --workload\n{_listed(workloads)}")
 
 
 def containers_meant(workload: Manifest, wanted: str | None) -> list[schema.ContainerSpec]:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from spot_chaos.drill.plan import Plan
@@ -87,9 +88,7 @@ class Tuner:
 
 
 def _proposed(scenario: Scenario, grace_s: float, sleep_s: int | None) -> Plan:
-    plan = Plan.of(scenario)
-    apply_proposal(plan.target, grace_s=grace_s, prestop_s=sleep_s)
-    return replace(plan)  # a new plan reads the changed workload afresh
+    return Plan.of(scenario, partial(apply_proposal, grace_s=grace_s, prestop_s=sleep_s))
 
 
 def _worst(results: list[Result]) -> tuple[float, float]:

@@ -9,12 +9,11 @@ import pytest
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.history.facts import Place
-from spot_chaos.manifests.objects import POD_SPEC
 from spot_chaos.manifests.patch import apply_proposal, proposal_patch
 from spot_chaos.manifests.reader import read_manifests
 from spot_chaos.manifests.target import find_target
 from spot_chaos.scenario.model import Scenario
-from support.manifests import WEB_YAML, body, service, write
+from support.manifests import POD_SPEC, WEB_YAML, body, service, write
 
 GRACE = (*POD_SPEC, "terminationGracePeriodSeconds")
 TEMPLATE = """\
@@ -93,6 +92,15 @@ def test_a_chart_is_rendered_as_an_install_and_traced_to_its_template():
     assert web.place(*POD_SPEC, "containers", 0, "lifecycle", "preStop") == Place(template, 20)
     assert web.place("spec", "replicas") == Place(template, 9), "two lines could have given it"
     assert migrate.place("kind") is None, "three objects share the template"
+
+
+def test_a_setting_outranks_the_values_and_is_never_shown():
+    write(".", {"values.yaml": "grace: 60"})
+    web = read_manifests([chart()], values=[Path("values.yaml")], settings=["grace=70,big=true"])[1]
+    assert (web.pod.spec.termination_grace_period_seconds, web.body["spec"]["replicas"]) == (70, 9)
+    with pytest.raises(BadInput, match="no way") as refusal:
+        read_manifests([write(chart(), {"templates/a.yaml": '{{ fail "no way" }}'})], settings=["password=hunter 2"])
+    assert "hunter" not in str(refusal.value)
 
 
 def test_a_packaged_chart_has_no_places():

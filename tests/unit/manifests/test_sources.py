@@ -11,9 +11,8 @@ from spot_chaos._util.files import MOST_BYTES
 from spot_chaos.history.facts import Place
 from spot_chaos.manifests import folders
 from spot_chaos.manifests.documents import MOST_OBJECTS
-from spot_chaos.manifests.objects import POD_SPEC
 from spot_chaos.manifests.reader import read_manifests
-from support.manifests import WEB_YAML, body, deployment, service, write
+from support.manifests import POD_SPEC, WEB_YAML, body, deployment, service, write
 
 
 @pytest.fixture(autouse=True)

@@ -47,7 +47,9 @@ def test_rival_workloads_are_listed():
     assert refusal(deployment(), twin, POSTGRES).endswith("--workload\n  Deployment/web\n  Deployment/native")
     assert "Deployment/kafka-bridge" in refusal(deployment(), deployment("kafka-bridge", container("kafka-bridge")))
     assert "is 'sts/web': choose with --workload\n  Deployment/web" in refusal(deployment(), workload="sts/web")
-    assert "no Deployment or StatefulSet, only DaemonSet/agent" in refusal(deployment("agent", kind="DaemonSet"))
+    assert "no Deployment, StatefulSet or Rollout, only DaemonSet/agent" in refusal(
+        deployment("agent", kind="DaemonSet")
+    )
 
 
 def test_namespaces_tell_workloads_and_services_apart():
@@ -109,13 +111,10 @@ def test_rival_services_and_ports_are_listed():
     assert "has a port named 'web'" in refusal(web, service("web", {"port": 80, "targetPort": "web"}))
 
 
-def test_a_rollout_names_its_live_service_and_is_refused_for_a_drill():
+def test_a_rollout_names_its_live_service():
     strategy = {"strategy": {"blueGreen": {"activeService": "live"}}}
     rollout = deployment(kind="Rollout", version="argoproj.io/v1alpha1", spec=strategy)
     assert target(rollout, service("preview"), service("live")).service.name == "live"
-    assert "Argo Rollouts' CRD and controller" in refusal(rollout)
-    by_reference = body("Rollout", "r", "argoproj.io/v1alpha1", spec={"workloadRef": {"name": "web"}})
-    assert target(by_reference, deployment()).workload.kind == "Deployment"
 
 
 def test_everything_in_a_drill_s_way_is_given_at_once():

@@ -2,6 +2,7 @@
 
 import copy
 
+from spot_chaos._util.phrases import counted
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
 from spot_chaos.cluster.protocols import Site
 from spot_chaos.drill.deploying.requests import fit_requests
@@ -9,6 +10,9 @@ from spot_chaos.drill.deploying.volumes import localise_volumes
 from spot_chaos.drill.plan import Plan
 from spot_chaos.kube import labels
 from spot_chaos.kube.api import Json
+from spot_chaos.manifests.inventory import Inventory
+from spot_chaos.manifests.objects import Manifest, dig
+from spot_chaos.manifests.owners import OWNERS, owner_of
 from spot_chaos.manifests.pod_specs import child, containers_of, pod_template
 from spot_chaos.scenario.clouds import CLOUDS
 
@@ -48,8 +52,11 @@ class Altered:
         self.objects: list[Json] = []
         self._note(f"objects that name no namespace went into {plan.namespace}")
         self._note("pods were labelled, and placed on the drill's nodes")
-        for manifest in plan.manifests:
-            self._add(copy.deepcopy(manifest.body), is_workload=manifest is plan.target.workload)
+        self._inventory = Inventory(plan.manifests, {plan.target.workload: plan.scenario.replicas})
+        left_out = self._autoscalers_left_out()
+        for manifest in self._inventory.deployed:
+            if manifest not in left_out:
+                self._add(self._deployable(manifest), is_workload=manifest is plan.target.workload)
         if plan.target.service is None and plan.target.target_port:
             self._add_service(plan.target.target_port)
         if site.survivor:
@@ -58,6 +65,35 @@ class Altered:
     def _note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+    def _autoscalers_left_out(self) -> set[Manifest]:
+        """Only a HorizontalPodAutoscaler whose minimum the drill starts with is sure not to take pods away."""
+        left_out = set()
+        for scaling in self._inventory.scalings(self._plan.target.workload):
+            if self._plan.scenario.replicas or scaling.wakes:
+                self._note(f"{scaling.autoscaler} was left out, so that the replicas stay as they are")
+                left_out.add(scaling.autoscaler)
+        return left_out
+
+    def _deployable(self, manifest: Manifest) -> Json:
+        body = copy.deepcopy(manifest.body)
+        if not manifest.is_a(*OWNERS):
+            return body
+        owner, replicas = owner_of(manifest), self._inventory.replicas(manifest)
+        if replicas != (1 if (written := dig(body, *owner.replicas_at)) is None else written):
+            if manifest is not self._plan.target.workload:
+                self._note(f"{manifest} started with its autoscaler's {counted(replicas, 'replica')}")
+            elif self._plan.scenario.replicas:
+                self._note(f"the workload ran with {counted(replicas, 'replica')}, as --replicas asked")
+            else:
+                self._note(f"the workload started with its autoscaler's {counted(replicas, 'replica')}")
+            dig(body, *owner.replicas_at[:-1])[owner.replicas_at[-1]] = replicas
+        if manifest.lender:
+            self._note(f"{manifest.lender} only lent its pod template to {manifest}, and ran no pods of its own")
+        body, note = owner.deployable(body)
+        if note:
+            self._note(note)
+        return body
 
     def _add(self, body: Json, *, is_workload: bool) -> None:
         title = f"{body['kind']}/{body['metadata']['name']}"
@@ -73,8 +109,8 @@ class Altered:
             self._follow_accounts(title, body.get("subjects") or [])
         if template := pod_template(body):
             if is_workload:
-                self._alter_workload(body, template)
-            for offspring in (template, *(body["spec"].get("volumeClaimTemplates") or [])):
+                self._alter_workload(template)
+            for offspring in (template, *(dig(body, "spec", "volumeClaimTemplates") or [])):
                 child(child(offspring, "metadata"), "labels")[labels.DRILL] = self._plan.id
             self._place(title, body["kind"], template["spec"], is_workload)
             if self._site.survivor:
@@ -104,10 +140,7 @@ class Altered:
             for port in spec.get("ports") or []:
                 port.pop("nodePort", None)
 
-    def _alter_workload(self, body: Json, template: Json) -> None:
-        if body["spec"].get("replicas", 1) != (replicas := self._plan.workload.replicas):
-            self._note(f"the workload started with its autoscaler's {replicas} replicas")
-            body["spec"]["replicas"] = replicas
+    def _alter_workload(self, template: Json) -> None:
         child(child(template, "metadata"), "labels")[labels.WORKLOAD] = "true"
         for container in containers_of(template):
             if image := self._plan.swapped_images.get(container["name"]):

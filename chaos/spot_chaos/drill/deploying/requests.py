@@ -16,6 +16,8 @@ _DEFAULTS = {"cpu": Decimal("0.1"), "memory": Decimal(0)}
 
 
 class _Ask(NamedTuple):
+    """What one container requests of a resource, and how many copies of it may run at once."""
+
     container: Json
     amount: Decimal | None
     copies: int
