@@ -10,7 +10,9 @@ from pydantic_core import ErrorDetails
 
 from spot_chaos._util.durations import parse_duration
 from spot_chaos._util.errors import BadInput
+from spot_chaos._util.secrets import secrets_in_setting
 from spot_chaos._util.text import REDACTED
+from spot_chaos.scenario import secrets
 from spot_chaos.scenario.patterns import LinePattern, compile_regex
 
 
@@ -147,17 +149,21 @@ class Scenario(BaseModel):
         return self.of(overridden({name: getattr(self, name) for name in self.model_fields_set}, options))
 
     def secret_values(self) -> list[str]:
-        """Each header's value, also without a scheme such as `Bearer`; and the query, which access logs repeat."""
-        values = [part for value in self.headers.values() for part in (value, value.rpartition(" ")[2])]
-        return [*values, self.path.partition("?")[2]]
+        """What a service could repeat in its log."""
+        return [
+            *(value for header in self.headers.items() for value in secrets.secrets_in_header(*header)),
+            *(value for settings in self.set for value in secrets.secrets_in_helm_values(settings)),
+            *secrets.secrets_in_path(self.path),
+            *secrets_in_setting("", self.body or ""),
+        ]
 
     def without_secrets(self) -> dict[str, Any]:
         """As JSON values. A query string and a body often carry credentials too."""
-        path, query, _ = self.path.partition("?")
         return self.model_dump(mode="json") | {
             "headers": dict.fromkeys(self.headers, REDACTED),
             "body": self.body and REDACTED,
-            "path": path + (query and f"?{REDACTED}"),
+            "path": secrets.path_without_secrets(self.path),
+            "set": [secrets.helm_values_without_secrets(settings) for settings in self.set],
         }
 
 

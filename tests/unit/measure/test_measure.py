@@ -109,7 +109,7 @@ def test_a_draining_process_passes_in_each_run_and_gets_a_grace(folder):
     assert "node-kill" not in times
     lines = [event["text"] for event in history if event["e"] == "log"]
     assert lines[-2:] == ["\ufffd not text", "shutdown finished"]
-    assert any("asked for /work?[redacted]" in line for line in lines)
+    assert any("asked for /work?token=[redacted]" in line for line in lines)
     assert "hunter22" not in str(history)
     assert "sesame" not in str(history)
     assert len(started(folder)) == 4
