@@ -2,14 +2,18 @@
 
 import resource
 import secrets
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from spot_chaos._util.errors import BadInput, SpotChaosError
 from spot_chaos._util.shell import run
 from spot_chaos.cluster import kind_program
-from spot_chaos.cluster.engine import Engine, image_id, node_image
+from spot_chaos.cluster.engine import Engine, cache_folder, node_image
+from spot_chaos.cluster.few_cores import savings_on
+from spot_chaos.cluster.host_link import HostLink
+from spot_chaos.cluster.kind import pulled_node_image
 from spot_chaos.metadata.server import MetadataServer
 
 _GIB = 1 << 30
@@ -19,6 +23,8 @@ _MEMORY_GIB = (2, 4)
 
 
 class Check(NamedTuple):
+    """One line of `spot-chaos doctor`."""
+
     state: Literal["ok", "warning", "problem"]
     subject: str
     finding: str
@@ -32,16 +38,33 @@ def at_least(subject: str, value: float, limits: tuple[int, int], remedy: str, u
     )
 
 
+def _tried(subject: str, step: Callable[[], str], remedy: str = "") -> Check:
+    """Take a step that every drill takes, so that this fails wherever they would."""
+    try:
+        return Check("ok", subject, step())
+    except (SpotChaosError, OSError) as error:
+        return Check("problem", subject, " ".join(str(error).split()), remedy)
+
+
+def _writable_cache() -> str:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=cache_folder()).close()
+    return str(cache_folder())
+
+
+def _settings(engine: Engine) -> str:
+    savings_on(engine)
+    return (
+        "the load enters through loopback ports"
+        if HostLink.on(engine).through_loopback
+        else "nodes are reached directly"
+    )
+
+
 def check_machine() -> Iterator[Check]:
-    if program := kind_program.installed_kind():
-        yield Check("ok", "kind", run(program, "version").strip())
-    else:
-        yield Check(
-            "warning",
-            "kind",
-            "not on PATH",
-            f"The first run downloads {kind_program.VERSION}, or {kind_program.REMEDY}",
-        )
+    """Fetches kind and the node image where they are missing, as the first drill would."""
+    yield _tried("cache", _writable_cache, "Set XDG_CACHE_HOME to a folder that this user can write to")
+    yield _tried("kind", lambda: kind_program.version_of(kind_program.find_kind()))
     for name, limits in _INOTIFY.items():
         if (setting := Path("/proc/sys/fs/inotify", name)).exists():
             yield at_least(
@@ -60,20 +83,31 @@ def check_machine() -> Iterator[Check]:
     yield Check("ok", "Docker engine", f"answers, on cgroup v{engine.cgroup_version}")
     remedy = f"Give the engine {_MEMORY_GIB[1]} GiB or more"
     yield at_least("memory", round(engine.memory / _GIB, 1), _MEMORY_GIB, remedy, " GiB")
-    yield _metadata_reachable(engine)
+    yield _tried("settings", lambda: _settings(engine))
+    yield (image := _tried("node image", lambda: pulled_node_image() and node_image()))
+    if image.state == "ok":
+        yield _metadata_reachable(engine)
 
 
 def _metadata_reachable(engine: Engine) -> Check:
-    """From a container of the node image, on a network like a cluster's."""
+    """From a privileged container of the node image, on a network like a cluster's."""
     subject, network = "metadata server", f"spot-chaos-doctor-{secrets.token_hex(4)}"
-    if not image_id(node_image()):
-        return Check("warning", subject, "not checked without the node image", f"docker pull {node_image()}")
     run("docker", "network", "create", network)
     try:
         gateway = run("docker", "network", "inspect", network, "--format", "{{(index .IPAM.Config 0).Gateway}}").strip()
         listen_at, found_at = ("127.0.0.1", "host.docker.internal") if engine.in_virtual_machine else (gateway, gateway)
         with MetadataServer(host=listen_at) as server:
-            container = ["docker", "run", "--rm", "--network", network, "--entrypoint", "curl", node_image()]
+            container = [
+                "docker",
+                "run",
+                "--rm",
+                "--privileged",
+                "--network",
+                network,
+                "--entrypoint",
+                "curl",
+                node_image(),
+            ]
             run(*container, "--noproxy", "*", "-sS", "--max-time", "5", f"http://{found_at}:{server.port()}/")
     except (SpotChaosError, OSError) as error:
         remedy = (

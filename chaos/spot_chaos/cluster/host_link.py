@@ -9,18 +9,24 @@ import msgspec
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos._util.shell import run, streaming
+from spot_chaos.cluster.cpu import CpuMeter
 from spot_chaos.cluster.engine import Engine
 from spot_chaos.cluster.node import KindNode
 
 
 @cache
-def _gateway(node: KindNode) -> str:
+def _host_address(node: KindNode, *, in_virtual_machine: bool) -> str:
+    if in_virtual_machine:
+        return node.run("getent ahostsv4 host.docker.internal").split()[0]
     return node.run("ip -4 route show default").split()[2]
 
 
 @dataclass(frozen=True)
 class HostLink:
-    """Directly on Linux. Where the engine is in a virtual machine: through loopback ports and host.docker.internal."""
+    """How the host and the nodes reach each other.
+
+    Directly on Linux. Where the engine is in a virtual machine, by loopback ports and host.docker.internal.
+    """
 
     through_loopback: bool
     in_virtual_machine: bool
@@ -34,9 +40,11 @@ class HostLink:
 
     def host_addresses(self, node: KindNode) -> tuple[str, str]:
         """Where a server on the host listens, and the address at which the nodes find it."""
-        if self.in_virtual_machine:
-            return "127.0.0.1", node.run("getent ahostsv4 host.docker.internal").split()[0]
-        return _gateway(node), _gateway(node)
+        found_at = _host_address(node, in_virtual_machine=self.in_virtual_machine)
+        return "127.0.0.1" if self.in_virtual_machine else found_at, found_at
+
+    def cpu_meter(self, node: KindNode) -> CpuMeter:
+        return CpuMeter(node if self.through_loopback else None)
 
     def entrances(self, node: KindNode) -> dict[int, int] | None:
         """The host's port for each published node port, or None where every node port can be reached."""

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from spot_chaos._util.shell import run, streaming
 from spot_chaos._util.threads import for_each
-from spot_chaos.cluster.engine import image_id
+from spot_chaos.cluster.engine import architecture, runnable_image_id
 from spot_chaos.cluster.kind_config import IMAGES_MOUNT
 from spot_chaos.cluster.node import KindNode
 
 _COPY_S = 900
 _CHUNK = 1 << 20
-_IMPORT = 'ctr -n k8s.io images import --local "$1"'
+# Docker's containerd store saves a whole index with one platform's layers. Unless that platform is named, containerd
+# also wants those of the others that it could run, such as linux/386.
+_IMPORT = 'ctr -n k8s.io images import --local --platform "linux/$1" "$2"'
 
 # Docker's image id is the digest of the config, which containerd lists as a second name, or else, with Docker's
 # containerd store, of the manifest or index.
@@ -45,7 +47,7 @@ def full_name(image: str) -> str:
 def local_images(images: Iterable[str]) -> dict[str, str]:
     """The id of each image that the engine has. One pinned by digest loses its name when saved, so nodes pull it."""
     tagged = sorted({image for image in images if "@" not in image})
-    return {image: found for image, found in zip(tagged, for_each(tagged, image_id), strict=True) if found}
+    return {image: found for image, found in zip(tagged, for_each(tagged, runnable_image_id), strict=True) if found}
 
 
 def copy_images(
@@ -101,9 +103,12 @@ def _import(node: KindNode, archive: Path, blobs: set[str], *, mounted: bool) ->
         members = listing.getmembers()
     wanted = [m for m in members if m.size < _CHUNK or m.name.removeprefix("blobs/").replace("/", ":") not in blobs]
     if mounted and wanted == members:
-        node.run(_IMPORT, f"{IMAGES_MOUNT}/{archive.parent.name}/{archive.name}", timeout=_COPY_S)
+        node.run(_IMPORT, architecture(), f"{IMAGES_MOUNT}/{archive.parent.name}/{archive.name}", timeout=_COPY_S)
         return
-    with archive.open("rb") as content, streaming(*node.command(_IMPORT, "-"), timeout=_COPY_S) as (importer, _):
+    with (
+        archive.open("rb") as content,
+        streaming(*node.command(_IMPORT, architecture(), "-"), timeout=_COPY_S) as (importer, _),
+    ):
         for member in wanted:
             end = member.offset_data + member.size + -member.size % tarfile.BLOCKSIZE
             for start in range(content.seek(member.offset), end, _CHUNK):

@@ -12,7 +12,8 @@ import psutil
 from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos._util.shell import CommandFailed, kill, run, start
 from spot_chaos._util.threads import background, together
-from spot_chaos.cluster.engine import image_id, node_image
+from spot_chaos.cluster.engine import node_image, runnable_image_id
+from spot_chaos.cluster.few_cores import Saving
 from spot_chaos.cluster.host_link import HostLink
 from spot_chaos.cluster.kind_config import Shape, write_kind_config
 from spot_chaos.cluster.kind_program import find_kind
@@ -25,27 +26,27 @@ class Step(Enum):
     """What has started, by the line with which kind goes on to its next step."""
 
     NODES = b"Writing configuration"
-    CONTROL_PLANE = b"Installing CNI"
+    CONTROL_PLANE = b"Installing StorageClass"
 
 
 def pulled_node_image() -> str:
     """Its id."""
     image = node_image()
-    if found := image_id(image):
+    if found := runnable_image_id(image):
         return found
     try:
         run("docker", "pull", "--quiet", image, timeout=_CREATE_S)
     except CommandFailed as error:
         raise BadInput(f"cannot get the node image; SPOT_CHAOS_NODE_IMAGE names another.\n{error}") from None
-    return image_id(image) or image
+    return runnable_image_id(image) or image
 
 
 class Creation:
     """`kind create cluster`, running in the background."""
 
-    def __init__(self, link: HostLink, folder: Path, shape: Shape) -> None:
+    def __init__(self, link: HostLink, folder: Path, shape: Shape, savings: frozenset[Saving]) -> None:
         program = find_kind()
-        config = write_kind_config(folder, shape, loopback_ports=link.through_loopback)
+        config = write_kind_config(folder, shape, savings, loopback_ports=link.through_loopback)
         _create_network(folder.name)
         self._command = [str(program), "create", "cluster", "--name", folder.name, "--image", node_image()]
         self._command += ["--config", str(config), "--kubeconfig", str(folder / "kubeconfig"), "--retain"]

@@ -4,9 +4,11 @@ import hashlib
 import json
 import socket
 from contextlib import ExitStack
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from spot_chaos.cluster.few_cores import Saving, go_environment
 from spot_chaos.cluster.metadata_addresses import DROP_IN_TEXT, KUBELET_DROP_IN
 from spot_chaos.kube.api import Json
 from spot_chaos.kube.labels import CAPACITY, CONTROL_PLANE, SPOT_TAINT
@@ -53,17 +55,10 @@ _COREDNS_PATCH = {
     }
 }
 
-# Kubernetes' programs are mostly idle here. Collecting garbage and waking spare threads are much of what they cost.
-_FEW_COLLECTIONS = [{"name": "GOGC", "value": "400"}]
-THRIFTY_GO = [*_FEW_COLLECTIONS, {"name": "GOMAXPROCS", "value": "1"}]
 _SYSTEMD_DROP_IN = "/etc/systemd/system.conf.d/spot-chaos.conf"
-_CONTROL_PLANE_ENVIRONMENTS = {
-    "kube-apiserver": _FEW_COLLECTIONS,
-    "etcd": THRIFTY_GO,
-    "kube-controller-manager": THRIFTY_GO,
-    "kube-scheduler": THRIFTY_GO,
-}
-
+_POD_NETWORK = "/kind/spot-chaos-network.sh"
+_DROP_IN_TEXT = f"{DROP_IN_TEXT}ExecStartPre=/bin/bash {_POD_NETWORK}\n"
+_CONTROL_PLANE_PROGRAMS = ("kube-apiserver", "etcd", "kube-controller-manager", "kube-scheduler")
 # A lone etcd member waits for up to one election timeout before it elects itself.
 _ETCD_FLAGS = {"unsafe-no-fsync": "true", "election-timeout": "250", "heartbeat-interval": "50"}
 
@@ -92,23 +87,26 @@ _KUBEADM_PATCHES = [
 ]
 
 
-def settings_digest() -> str:
+def settings_digest(savings: frozenset[Saving]) -> str:
     """Changes when a kept cluster would have been made differently."""
-    sources = Path(__file__).read_bytes() + Path(__file__).with_name("kube_proxy.py").read_bytes()
-    return hashlib.sha256(sources + DROP_IN_TEXT.encode()).hexdigest()
+    names = ("kind_config.py", "kube_proxy.py", "few_cores.py", "pod_network.sh")
+    sources = "".join(files(__package__).joinpath(name).read_text() for name in names)
+    return hashlib.sha256(f"{sources}{DROP_IN_TEXT}{sorted(savings)}".encode()).hexdigest()
 
 
-def write_kind_config(folder: Path, shape: Shape, *, loopback_ports: bool) -> Path:
-    (folder / "kubelet.conf").write_text(DROP_IN_TEXT)
+def write_kind_config(folder: Path, shape: Shape, savings: frozenset[Saving], *, loopback_ports: bool) -> Path:
+    (folder / "kubelet.conf").write_text(_DROP_IN_TEXT)
+    (folder / "network.sh").write_text(files(__package__).joinpath("pod_network.sh").read_text())
     (folder / IMAGES_FOLDER).mkdir()
     (folder / "patches").mkdir()
     (folder / "patches/corednsdeployment.json").write_text(json.dumps(_COREDNS_PATCH))
-    for name, env in _CONTROL_PLANE_ENVIRONMENTS.items():
-        patch = {"spec": {"containers": [{"name": name, "env": env}]}}
+    for name in _CONTROL_PLANE_PROGRAMS:
+        patch = {"spec": {"containers": [{"name": name, "env": go_environment(savings, name)}]}}
         (folder / f"patches/{name}.json").write_text(json.dumps(patch))
-    assignments = " ".join("{name}={value}".format_map(variable) for variable in THRIFTY_GO)
+    assignments = " ".join("{name}={value}".format_map(variable) for variable in go_environment(savings))
     (folder / "systemd.conf").write_text(f"[Manager]\nDefaultEnvironment={assignments}\n")
     mounts = [
+        {"hostPath": str(folder / "network.sh"), "containerPath": _POD_NETWORK, "readOnly": True},
         {"hostPath": str(folder / "systemd.conf"), "containerPath": _SYSTEMD_DROP_IN, "readOnly": True},
         {"hostPath": str(folder / "kubelet.conf"), "containerPath": KUBELET_DROP_IN, "readOnly": True},
         {"hostPath": str(folder / "patches"), "containerPath": _PATCHES, "readOnly": True},
@@ -128,6 +126,7 @@ def write_kind_config(folder: Path, shape: Shape, *, loopback_ports: bool) -> Pa
     config = {
         "kind": "Cluster",
         "apiVersion": "kind.x-k8s.io/v1alpha4",
+        "networking": {"disableDefaultCNI": True},
         "kubeadmConfigPatches": [json.dumps(patch) for patch in _KUBEADM_PATCHES],
         "nodes": [{**node, "extraMounts": mounts} for node in [*on_demand, *[spot] * shape.spot]],
     }

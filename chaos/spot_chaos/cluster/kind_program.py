@@ -3,22 +3,25 @@
 import hashlib
 import os
 import platform
+import re
 import shutil
 from pathlib import Path
 
 lazy import httpx
 
 from spot_chaos._util.errors import BadInput
+from spot_chaos._util.shell import CommandFailed, run
 from spot_chaos.cluster.engine import cache_folder
 
-VERSION = "v0.31.0"
+VERSION = "v0.33.0"
 RELEASE = f"https://github.com/kubernetes-sigs/kind/releases/download/{VERSION}"
 CHECKSUMS = {
-    "linux-amd64": "eb244cbafcc157dff60cf68693c14c9a75c4e6e6fedaf9cd71c58117cb93e3fa",
-    "linux-arm64": "8e1014e87c34901cc422a1445866835d1e666f2a61301c27e722bdeab5a1f7e4",
-    "darwin-amd64": "a8b3cf77b2ad77aec5bf710d1a2589d9117576132af812885cad41e9dede4d4e",
-    "darwin-arm64": "88bf554fe9da6311c9f8c2d082613c002911a476f6b5090e9420b35d84e70c5c",
+    "linux-amd64": "aee6151561422756b764a4ae28e7f44cda5af5a9eead3cc9985112b1de8d8e0d",
+    "linux-arm64": "20022bee6cfcd5086cb7234d218e3454e6090022f2a8f55d1fa7fcf42c3867a2",
+    "darwin-amd64": "5a99f26f57246dc9319dd294803313197a0f34d33c525b3ea8b655db5916ece0",
+    "darwin-arm64": "0c8c7dbe5e23594a198b786c4bc13dacc101fa6196b0cb0b23a1ca44e61f4b4f",
 }
+OLDEST = (0, 24)  # with an older one, the node image does not come up
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 REMEDY = "install kind on PATH: https://kind.sigs.k8s.io/docs/user/quick-start/"
 
@@ -28,8 +31,24 @@ def installed_kind() -> Path | None:
     return Path(found) if found else None
 
 
+def version_of(program: Path) -> str:
+    """Raises BadInput for a kind that cannot make our clusters."""
+    try:
+        answer = run(program, "version").strip()
+    except CommandFailed as error:
+        raise BadInput(f"{error}; {REMEDY}") from None
+    found = re.match(r"kind v(\d+)\.(\d+)", answer)
+    if not found or tuple(map(int, found.groups())) < OLDEST:
+        raise BadInput(
+            f"{program} is {answer[:80]!r}, and drills need kind {OLDEST[0]}.{OLDEST[1]} or later: "
+            f"upgrade it, or take it off PATH to have {VERSION} downloaded"
+        )
+    return answer
+
+
 def find_kind() -> Path:
     if found := installed_kind():
+        version_of(found)
         return found
     system = f"{platform.system().lower()}-{_ARCHITECTURES.get(platform.machine(), platform.machine())}"
     if system not in CHECKSUMS:

@@ -1,11 +1,10 @@
 """A drill's own nodes in a kind cluster: one that survives, where the load enters, and the doomed ones."""
 
 import random
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Protocol
-
-import psutil
 
 from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos._util.locks import in_turn, queued, try_lock
@@ -30,17 +29,19 @@ HEALTHY = " && ".join(
     f"</dev/tcp/127.0.0.1/{port} && curl --noproxy '*' -sf -m 2 127.0.0.1:{port}/healthz" for port in (10256, 10248)
 )
 _API_SERVER_ANSWERS = "</dev/tcp/127.0.0.1/6443 && curl --noproxy '*' -sk -m 9 https://127.0.0.1:6443/livez"
-_BUSY_PERCENT = 80
+_BUSY = 0.8
 _AILMENTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
 def _routes_to(others: set[KindNode]) -> str:
-    """kindnet takes up to 10 s to route to a new node's pods. Until then, pooled clients would all settle elsewhere."""
+    """On an adopted cluster, kindnet takes up to 10 s to route to a new node. Pooled clients would settle elsewhere."""
     routes = " && ".join(f"ip route | grep 'via {node.address} '" for node in others)
     return f"{{ ! ls /etc/cni/net.d/*kindnet* || {{ {routes}; }}; }}"
 
 
 class KindCluster(Protocol):
+    """What a lease needs of a kind cluster, ours or an adopted one."""
+
     folder: Path
     link: HostLink
     throwaway: bool
@@ -57,7 +58,7 @@ class KindCluster(Protocol):
 
 
 class KindLease:
-    """Held through file locks, so drills in threads and in other processes take their turns alike."""
+    """One drill's nodes in a kind cluster. File locks hold them, so threads and other processes take turns alike."""
 
     survivor: KindNode
     doomed: list[KindNode]
@@ -79,17 +80,25 @@ class KindLease:
 
         with in_turn(self._queue, seconds=_TURN_S, what="the drills ahead to start"):
             poll(my_turn, seconds=_TURN_S, what="other drills to free their nodes")
-        self.undo = Undo(lambda: cluster.api, self._journal(self.survivor))
+        self._undos = {node: self._undo_of(node) for node in self.nodes}
+        self.undo = self._undos[self.survivor]
 
-    def _journal(self, survivor: KindNode) -> Path:
-        return self._cluster.folder / f"{survivor.name}.undo"
+    def _undo_of(self, node: KindNode) -> Undo:
+        """Only the holder of a node's lock touches its journal. The survivor's also lists the drill's objects."""
+        return Undo(lambda: self._cluster.api, self._cluster.folder / f"{node.name}.undo")
+
+    def _cpus_are_busy(self, node: KindNode) -> bool:
+        meter = self.link.cpu_meter(node)
+        meter.busy()
+        time.sleep(0.3)
+        return meter.busy() > _BUSY
 
     def _try_to_take(self, needs: Needs) -> bool:
         cluster = self._cluster
         spot = random.Random(needs.scenario.seed).sample(cluster.spot, len(cluster.spot))
         spot.sort(key=self._spares.readiest_first)
         with ExitStack() as tried:
-            # Survivors last, so that a spot node is never found free while the journal that names it is out of reach.
+            # Survivors last, so that a spot node is never found free while the journal of its pods is out of reach.
             locks = {node: try_lock(lock_file(cluster.folder, node)) for node in [*spot, *cluster.on_demand]}
             free = {node: tried.enter_context(held) for node, held in locks.items() if held}
             survivors = [node for node in cluster.on_demand if node in free]
@@ -97,10 +106,10 @@ class KindLease:
             others_run = len(survivors) < len(cluster.on_demand)
             if not survivors or len(doomed) < needs.scenario.nodes:
                 return False
-            if others_run and (needs.runs_alone or psutil.cpu_percent(0.3) > _BUSY_PERCENT):
+            if others_run and (needs.runs_alone or self._cpus_are_busy(survivors[0])):
                 return False
-            for node in survivors:  # what a killed run left
-                Undo(lambda: cluster.api, self._journal(node)).run()
+            for node in reversed(free):  # what a killed run left
+                self._undo_of(node).run()
             self.survivor, self.doomed = survivors[0], doomed
             taken = [*(survivors if needs.runs_alone else survivors[:1]), *doomed]
             for node in free.keys() - taken:
@@ -157,7 +166,7 @@ class KindLease:
         found = poll(schedulable, seconds=120, what=f"node {node.name} to be ready")
         if node.address not in [address["address"] for address in found["status"]["addresses"]]:
             raise Inconclusive(f"container {node.name} is not the node of that name in the cluster")
-        self.undo.will_change(found, shared=False)
+        self._undos[node].will_change(found, shared=False)
         if node in self.doomed and SPOT_TAINT not in found["spec"].get("taints", []):
             add_taint(self._cluster.api, node.name, SPOT_TAINT)
         return found
@@ -174,7 +183,8 @@ class KindLease:
         with self._locks:
             if last and self._cluster.throwaway:
                 return
-            with suppress(Inconclusive):
-                self.undo.run()
+            for undo in self._undos.values():
+                with suppress(Inconclusive):
+                    undo.run()
             with suppress(Inconclusive):
                 self._spares.give_back(self.doomed, drills_waiting=queued(self._queue))

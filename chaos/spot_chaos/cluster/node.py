@@ -19,6 +19,13 @@ shift 3
 eval "$next"
 """
 _BOOT_S = 180
+# On cgroup v2, a program that enters a node early in its boot lands in the root cgroup. While it is there, the node
+# cannot hand controllers down to its kubelet.
+LEAVE_ROOT_CGROUP = """
+if [[ -e /sys/fs/cgroup/cgroup.procs ]] && grep -qx 0::/ /proc/$$/cgroup; then
+  mkdir -p /sys/fs/cgroup/init.scope && echo $$ >/sys/fs/cgroup/init.scope/cgroup.procs || true
+fi
+"""
 
 
 def container_ids(cluster: str) -> list[str]:
@@ -33,6 +40,8 @@ def inspect_containers(cluster: str) -> list[Json]:
 
 @dataclass(frozen=True)
 class KindNode:
+    """One node of a kind cluster, and the ways to run scripts on it, kill it and bring it back."""
+
     name: str
     id: str
     network: str
@@ -40,7 +49,17 @@ class KindNode:
     fixed_address: bool  # Docker gives out a chosen address only on a network with a configured subnet
 
     def command(self, script: str, *arguments: str) -> list[str]:
-        return ["docker", "exec", "--interactive", self.id, "bash", "-ec", script, "bash", *arguments]
+        return [
+            "docker",
+            "exec",
+            "--interactive",
+            self.id,
+            "bash",
+            "-ec",
+            LEAVE_ROOT_CGROUP + script,
+            "bash",
+            *arguments,
+        ]
 
     def run(self, script: str, *arguments: str, stdin: bytes = b"", timeout: float = 60) -> str:
         try:

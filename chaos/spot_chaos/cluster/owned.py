@@ -13,8 +13,8 @@ from spot_chaos._util.interrupts import uninterrupted
 from spot_chaos._util.threads import background
 from spot_chaos._util.waiting import poll
 from spot_chaos.cluster import kube_proxy
-from spot_chaos.cluster.cpu_shares import favouring
 from spot_chaos.cluster.engine import Engine
+from spot_chaos.cluster.few_cores import add_ballast, favouring, savings_on
 from spot_chaos.cluster.host_link import HostLink
 from spot_chaos.cluster.kind import Creation, Step, pulled_node_image
 from spot_chaos.cluster.kind_config import Shape, settings_digest
@@ -30,7 +30,7 @@ _Nodes = tuple[list[KindNode], list[KindNode]]
 
 
 class OwnedCluster:
-    """Its last user removes it, unless it is kept."""
+    """A kind cluster that this package made. Its last user removes it, unless it is kept."""
 
     mounts_images = True
     _api: Future[Api]
@@ -39,7 +39,8 @@ class OwnedCluster:
     def __init__(self, shape: Shape, *, keep: bool = False, group: str | None = None) -> None:
         self._engine = Engine.find()
         self.link = HostLink.on(self._engine)
-        fingerprint = f"{pulled_node_image()} {settings_digest()} {self.link.through_loopback}"
+        self._savings = savings_on(self._engine)
+        fingerprint = f"{pulled_node_image()} {settings_digest(self._savings)} {self.link.through_loopback}"
         self._on_close = ExitStack()
         try:
             with Registry(self._engine) as registry:
@@ -98,9 +99,9 @@ class OwnedCluster:
     def _create(self, entry: ClusterFolder, record: Record) -> None:
         def assist() -> None:
             """Everything waits for the control plane, so the workers load their images with the CPU that it leaves."""
-            with favouring(self.on_demand[0], among=[*self.on_demand, *self.spot]):
+            with favouring(self._savings, self.on_demand[0], among=[*self.on_demand, *self.spot]):
                 creation.wait_for(Step.CONTROL_PLANE)
-            kube_proxy.install(self.on_demand, self.spot)
+            kube_proxy.install(self.on_demand, self.spot, self._savings)
 
         def finish() -> Api:
             with creating:
@@ -108,7 +109,7 @@ class OwnedCluster:
                 creation.wait()
                 assisted.result()
                 api = _connect(entry, seconds=120)
-                kube_proxy.add_ballast(api)
+                add_ballast(self._savings, api)
                 entry.mark_created()
             return api
 
@@ -123,7 +124,7 @@ class OwnedCluster:
         with uninterrupted():
             self._use(entry, record)
             creating = self._on_close.enter_context(entry.creation_lock())
-            creation = Creation(self.link, entry.folder, record.shape)
+            creation = Creation(self.link, entry.folder, record.shape, self._savings)
             self._on_close.callback(creation.cancel)
         self._nodes = background(find_nodes)
         self._api = background(finish)

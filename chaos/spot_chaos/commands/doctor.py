@@ -10,12 +10,12 @@ lazy from spot_chaos.cluster.checkup import check_machine
 
 @click.command()
 def doctor() -> None:
-    """Check this machine, and print the remedies. It applies none."""
+    """Check this machine, and print the remedies. It applies none, but fetches kind and the node image."""
 
     failed = False
     for check in check_machine():
         click.echo(f"{check.state:<8}{check.subject}: {check.finding}")
-        if check.state != "ok":
+        if check.state != "ok" and check.remedy:
             click.echo(f"{'':<8}{check.remedy}")
         failed |= check.state == "problem"
     sys.exit(BadInput.exit_code if failed else 0)

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 from spot_chaos._util.errors import Inconclusive
+from spot_chaos.cluster.cpu import CpuMeter
 from spot_chaos.cluster.lease import KindLease
 from spot_chaos.cluster.protocols import Lease, Site
 from spot_chaos.cluster.staging import StagingLease
@@ -49,13 +50,15 @@ class Deployment:
         self.endpoints = EndpointWatch(api, plan, recorder, self.pods)
         watchers.callback(self.endpoints.stop)
         self.witness: Witness
+        cpus = CpuMeter()
         if isinstance(lease, KindLease):
+            cpus = lease.link.cpu_meter(lease.survivor)
             self.witness = KindWitness(api, lease.link, lease.nodes, plan, recorder, self.pods, deployer)
         else:
             assert isinstance(lease, StagingLease)
             self.witness = ApiWitness(api, lease.url, recorder, self.pods)
         watchers.callback(self.witness.close)
-        watchers.callback(Watchdog(recorder, self.witness.check, self._check_metadata).stop)
+        watchers.callback(Watchdog(recorder, cpus, self.witness.check, self._check_metadata).stop)
 
         self.placement = Placement(api, site, recorder)
         self.pods.subscribers.append(lambda pod: self.placement.consider(pod.body))

@@ -14,7 +14,7 @@ from spot_chaos.scenario.clouds import CLOUDS, timing
 from spot_chaos.scenario.model import Scenario
 
 _POLL_S = 0.05
-_RETRY_S = 1.0
+_RETRY_S = 5.0  # as `kubectl drain` waits, and so aws-node-termination-handler
 _MOST_FAILED_READS = 5
 
 

@@ -8,8 +8,11 @@ import pytest
 from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster import kind_program
 from spot_chaos.cluster.checkup import at_least, check_machine
-from spot_chaos.cluster.engine import cache_folder
+from spot_chaos.cluster.cpu import CpuMeter
+from spot_chaos.cluster.engine import Engine, cache_folder
+from spot_chaos.cluster.few_cores import savings_on
 from spot_chaos.cluster.images import full_name
+from spot_chaos.cluster.node import KindNode
 from support.manifests import spot_chaos
 
 pytestmark = pytest.mark.usefixtures("programs")
@@ -79,18 +82,50 @@ def test_a_limit_has_a_least_and_an_advised_value(value, state):
     assert at_least("memory", value, (2, 4), "add some").state == state
 
 
-def test_without_docker_the_other_checks_are_still_made():
+def test_without_docker_the_other_checks_are_still_made(install):
+    install("kind", "echo kind v0.24.0")
     checks = {check.subject: check for check in check_machine()}
-    assert (checks["kind"].state, checks["Docker engine"].state) == ("warning", "problem")
+    assert (checks["kind"].state, checks["Docker engine"].state) == ("ok", "problem")
     assert "docker is not on PATH" in checks["Docker engine"].finding
     assert "open files" in checks
 
 
 def test_doctor_names_the_remedy_for_an_engine_that_is_down(docker_calls, install):
-    install("kind", "echo kind v0.31.0")
+    install("kind", "echo kind v0.33.0")
     result = spot_chaos("doctor")
     assert result.exit_code == 2
-    assert "ok      kind: kind v0.31.0\n" in result.stdout
+    assert "ok      kind: kind v0.33.0\n" in result.stdout
     assert "problem Docker engine: no Docker engine answers" in result.stdout
     assert "Install or start Docker" in result.stdout
     assert docker_calls.read_text() == "info\n"
+
+
+@pytest.mark.parametrize("answer", ["kind v0.23.0 go1.22.2 linux/amd64", "kind v0.9.0", "something else"])
+def test_a_kind_that_is_too_old_stops_drills_and_doctor_alike(install, answer):
+    install("kind", f"echo {answer}")
+    with pytest.raises(BadInput, match=r"need kind 0\.24 or later"):
+        kind_program.find_kind()
+    assert {check.subject: check.state for check in check_machine()}["kind"] == "problem"
+
+
+def test_doctor_fails_where_kind_can_be_neither_found_nor_downloaded(releases, monkeypatch):
+    monkeypatch.setattr(kind_program, "RELEASE", f"{releases}/gone")
+    (check,) = (check for check in check_machine() if check.subject == "kind")
+    assert (check.state, "cannot download" in check.finding) == ("problem", True)
+
+
+@pytest.mark.parametrize(("cores", "named", "used"), [(2, None, 3), (4, None, 0), (2, "", 0), (8, "go,shares", 2)])
+def test_only_a_small_machine_gets_the_settings_that_save_cpu(monkeypatch, cores, named, used):
+    monkeypatch.delenv("SPOT_CHAOS_SAVINGS", raising=False)
+    if named is not None:
+        monkeypatch.setenv("SPOT_CHAOS_SAVINGS", named)
+    assert len(savings_on(Engine("id", False, 2, 1 << 33, cores))) == used
+
+
+def test_the_cpus_of_the_engines_virtual_machine_count(install):
+    """Its counters are those of /proc/stat: user, nice, system, idle, iowait and so on."""
+    install("docker", "echo cpu 100 0 100 800 0 0 0 0 0 0")
+    meter = CpuMeter(KindNode("node", "id", "network", "", True))
+    meter.busy()
+    install("docker", "echo cpu 250 0 150 800 0 0 0 0 0 0")
+    assert meter.busy() == 1

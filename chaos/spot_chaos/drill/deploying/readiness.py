@@ -10,7 +10,10 @@ from spot_chaos.drill.evidence.pods import PodWatch, TrackedPod, epoch
 from spot_chaos.history.recorder import Recorder
 from spot_chaos.kube.api import Api, Json, condition, is_ready, pod_path
 
-_NO_IMAGE = re.compile(r"ErrImageNeverPull|InvalidImageName|ImagePullBackOff|ErrImagePull.*(not found|denied|lookup)")
+_NO_IMAGE = re.compile(
+    r"ErrImageNeverPull|InvalidImageName|ImagePullBackOff|ErrImagePull.*(not found|denied|lookup|no match for platform)"
+)
+_OTHER_ARCHITECTURE = re.compile("exec format error|no match for platform")
 _CANNOT_START = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
 _PATIENCE_S = 15  # for the kubelet to try again, a volume to be provisioned, or an earlier drill's pods to make room
 
@@ -104,4 +107,6 @@ class Readiness:
                 query = {"container": status["name"], "tailLines": 20, "limitBytes": 1 << 16}
                 log = self._api.open("GET", f"{pod_path(pod.body)}/log", query=query).data.decode(errors="replace")
                 lines += [f"Last lines of {status['name']}:", *(f"  {line}" for line in log.splitlines())]
+        if any(map(_OTHER_ARCHITECTURE.search, lines)):
+            lines.insert(1, "Its image is for another CPU architecture: build it for the nodes', with --platform.")
         return harmless(self._recorder.redactor.redact("\n".join(lines)))

@@ -4,8 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-import psutil
-
+from spot_chaos.cluster.cpu import CpuMeter
 from spot_chaos.history.events import Pressure
 from spot_chaos.history.recorder import Recorder
 
@@ -14,16 +13,18 @@ _TICKS_PER_REPORT = 10
 
 
 class Watchdog:
-    def __init__(self, recorder: Recorder, *checks: Callable[[], None]) -> None:
-        self._recorder, self._checks = recorder, checks
+    """Records the machine's CPU pressure each second, and runs checks that the harness still lives."""
+
+    def __init__(self, recorder: Recorder, cpus: CpuMeter, *checks: Callable[[], None]) -> None:
+        self._recorder, self._cpus, self._checks = recorder, cpus, checks
         self._stopped = threading.Event()
         self._done = recorder.spawn(self._watch)
 
     def _watch(self) -> None:
-        psutil.cpu_percent()
+        self._cpus.busy()
         while not self._stopped.is_set():
             stall_s = max(self._oversleep() for _ in range(_TICKS_PER_REPORT))
-            self._recorder.drill.emit(Pressure(cpu_busy=psutil.cpu_percent() / 100, stall_s=round(stall_s, 3)))
+            self._recorder.drill.emit(Pressure(cpu_busy=self._cpus.busy(), stall_s=round(stall_s, 3)))
             for check in self._checks if stall_s < 1 else ():  # after a stall, the parts need a moment to be heard
                 check()
 

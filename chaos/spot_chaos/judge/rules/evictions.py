@@ -45,7 +45,7 @@ def eviction_blocked(drill: ObservedDrill, pod: ReclaimedPod) -> Diagnosis | Non
         f"{name} allows no eviction even with every replica ready: set maxUnavailable to 1 or more, or add replicas."
         if allows_none
         else f"The node dies whatever the budget says. Let it allow the {counted(len(drill.reclaimed), 'pod')} "
-        f"reclaimed here to go at once, or keep spare capacity, so that replacements take well under {seconds(blocked_s)}.",
+        f"reclaimed here to go at once, or keep spare capacity, so that replacements beat {seconds(blocked_s)}.",
         evidence=[(tried.t, f"eviction answered {tried.status}") for tried in refusals[:1] + refusals[1:][-1:]],
         setting="pdb",
     )
