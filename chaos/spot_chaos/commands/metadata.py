@@ -23,9 +23,18 @@ lazy from spot_chaos.metadata.server import CONTROL_PATH, MetadataServer
     "--window", type=parse_duration, metavar="TIME", help="From the notice to its deadline. Default: the cloud's."
 )
 @click.option("--node", default="node", metavar="NAME", help="The machine's name. Default: node.")
-@click.option("--allow-tokenless", is_flag=True, help="On aws and alibaba, also answer requests with no token.")
+@click.option(
+    "--require-token/--allow-tokenless",
+    default=None,
+    help="Whether a request with no token is refused. Default: it is on aws, and is not on alibaba.",
+)
 def metadata(
-    cloud: str | None, port: int, notice_after: float | None, window: float | None, node: str, allow_tokenless: bool
+    cloud: str | None,
+    port: int,
+    notice_after: float | None,
+    window: float | None,
+    node: str,
+    require_token: bool | None,
 ) -> None:
     """Serve a cloud's fake metadata on loopback.
 
@@ -35,7 +44,7 @@ def metadata(
     with (
         sigterm_interrupts(),
         suppress(KeyboardInterrupt),
-        MetadataServer(cloud or "generic", window=window, require_token=not allow_tokenless, control=True) as server,
+        MetadataServer(cloud or "generic", window=window, require_token=require_token, control=True) as server,
     ):
         server.port(node, port=port)
         click.echo(f"{server.cloud.name} metadata at {server.url(node)}")

@@ -5,6 +5,7 @@ lazy from contextlib import suppress
 
 import click
 
+from spot_chaos.scenario.clouds import CLOUDS
 lazy from spot_chaos._util.interrupts import sigterm_interrupts
 lazy from spot_chaos.metadata.exporter import NoticeMetrics, exporting
 lazy from spot_chaos.metadata.reader import NoticeReader
@@ -13,7 +14,7 @@ POLL_INTERVAL_S = 1.0
 
 
 @click.command()
-@click.option("--cloud", required=True, metavar="NAME", help="generic, alibaba, aws, azure, gcp or tencent.")
+@click.option("--cloud", required=True, metavar="NAME", help=f"One of {', '.join(CLOUDS)}.")
 @click.option("--endpoint", required=True, metavar="URL", help="The metadata service, as http://HOST[:PORT].")
 @click.option("--port", required=True, type=click.IntRange(0, 65535), metavar="N", help="The port for /metrics.")
 @click.option("--bind", default="127.0.0.1", metavar="ADDRESS", help="The address for /metrics. Default: 127.0.0.1.")

@@ -1,4 +1,4 @@
-"""Alibaba Cloud ECS, in hardened mode."""
+"""Alibaba Cloud ECS. Its normal mode needs no token, and its hardened mode does."""
 
 from datetime import datetime
 from functools import partial
@@ -8,14 +8,15 @@ from spot_chaos.metadata.session import INSTANCE_ID, Session, absent_until_notic
 from spot_chaos.metadata.tokens import Tokens
 
 NOTICE = "/latest/meta-data/instance/spot/termination-time"
-TOKENS = Tokens("X-aliyun-ecs-metadata-token", missing_status=403)
+REGION = "/latest/meta-data/region-id"
+TOKENS = Tokens("X-aliyun-ecs-metadata-token", missing_status=403, required_by_default=False)
 
 
 async def serve(machine: Machine, ask: Ask) -> Answer:
     answers = {
         INSTANCE_ID: Answer(f"i-{machine.id.hex[:20]}"),
         "/latest/meta-data/hostname": Answer(machine.name),
-        "/latest/meta-data/region-id": Answer("cn-hangzhou"),
+        REGION: Answer("cn-hangzhou"),
     }
     if machine.reclaim:
         answers[NOTICE] = Answer(utc_text(machine.reclaim.deadline), noticed=True)
@@ -23,7 +24,7 @@ async def serve(machine: Machine, ask: Ask) -> Answer:
 
 
 def read(session: Session) -> bool:
-    return absent_until_noticed(partial(TOKENS.get, session), NOTICE, _deadline, "i-")
+    return absent_until_noticed(partial(TOKENS.get, session), NOTICE, _deadline, REGION)
 
 
 def _deadline(text: str) -> datetime | None:

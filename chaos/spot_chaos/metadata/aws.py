@@ -11,10 +11,12 @@ from spot_chaos.metadata.tokens import Tokens
 
 META = "/latest/meta-data"
 NOTICE = f"{META}/spot/instance-action"
-TOKENS = Tokens("X-aws-ec2-metadata-token", missing_status=401)
+TOKENS = Tokens("X-aws-ec2-metadata-token", missing_status=401, required_by_default=True)
 
 
 class _InstanceAction(msgspec.Struct):
+    """The body of a spot interruption notice."""
+
     action: str
     time: str
 
@@ -60,4 +62,4 @@ def _facts(machine: Machine) -> dict[str, Answer]:
 def read(session: Session) -> bool:
     """Any action counts: a machine that is stopped or hibernated loses its pods too."""
     parse = msgspec.json.Decoder(_InstanceAction).decode
-    return absent_until_noticed(partial(TOKENS.get, session), NOTICE, parse, "i-")
+    return absent_until_noticed(partial(TOKENS.get, session), NOTICE, parse, f"{META}/placement/availability-zone")

@@ -22,19 +22,27 @@ LATER_FIELDS = (
 
 
 class _StartRequest(msgspec.Struct, rename="pascal"):
+    """A client's consent to one event."""
+
     event_id: str
 
 
 class _Acknowledgement(msgspec.Struct, rename="pascal"):
+    """The body of a POST that lets events start early."""
+
     start_requests: list[_StartRequest]
 
 
 class _Event(msgspec.Struct, rename="pascal"):
+    """A scheduled event, and the machines that it affects."""
+
     event_type: str
     resources: list[str]
 
 
 class _Document(msgspec.Struct, rename="pascal"):
+    """The body that lists the scheduled events."""
+
     events: list[_Event]
 
 

@@ -17,12 +17,17 @@ STALE_AFTER_S = 15.0
 
 
 class _Reading(NamedTuple):
+    """The latest answer, and when it becomes too old to trust."""
+
     noticed: bool
     good_until: float
 
 
 class NoticeMetrics(Collector):
-    """A 0 always rests on a recent answer: without one the signal is absent. A 1 outlives the endpoint."""
+    """The Prometheus metrics that say whether this node has a notice.
+
+    The signal is 0 only after a recent answer, and absent without one. A 1 stays when the endpoint stops answering.
+    """
 
     def __init__(self, read: Callable[[], bool], labels: dict[str, str]) -> None:
         self._read = read

@@ -5,15 +5,14 @@ import logging
 import socket
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from spot_chaos._util.errors import BadInput
 
-Result = TypeVar("Result")
-Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
+type Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 CALL_TIMEOUT_S = 60
 STEPS_TO_ACCEPT = 3  # turns of the loop, from accept() until aiohttp knows the connection
@@ -24,13 +23,15 @@ _log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_inf
 
 
 class Listeners:
+    """Any number of HTTP ports, served by one event loop in a background thread."""
+
     def __init__(self) -> None:
         self._open: list[tuple[asyncio.Server, web.Server]] = []
         self._loop = asyncio.SelectorEventLoop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="spot-chaos-metadata", daemon=True)
         self._thread.start()
 
-    def call(self, function: Callable[[], Result]) -> Result:
+    def call[Result](self, function: Callable[[], Result]) -> Result:
         """Run a function on the loop, and wait for it."""
 
         async def on_loop() -> Result:
@@ -54,7 +55,7 @@ class Listeners:
             self._thread.join(CALL_TIMEOUT_S)
             self._loop.close()
 
-    def _run(self, work: Coroutine[Any, Any, Result]) -> Result:
+    def _run[Result](self, work: Coroutine[Any, Any, Result]) -> Result:
         if self._loop.is_closed():
             work.close()
             raise BadInput("the metadata server is closed")

@@ -14,6 +14,8 @@ from typing import Self
 
 @dataclass
 class Termination:
+    """A notice that a machine will be taken away. Its times are seconds since the epoch."""
+
     issued: float
     deadline: float
     id: uuid.UUID = field(default_factory=uuid.uuid4)
@@ -25,7 +27,7 @@ class Termination:
 
 
 class Machine:
-    """Lives on the server's event loop."""
+    """An imitated cloud machine, and its notice if it has one. Use it only on the server's event loop."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -59,19 +61,19 @@ class Machine:
 
 @dataclass(frozen=True)
 class Ask:
-    """A request. HEAD arrives as GET, `path` has no trailing slash, and `headers` ignores letter case."""
+    """A metadata request. HEAD arrives as GET, `path` has no trailing slash, and `headers` ignores letter case."""
 
     method: str
     path: str
     query: Mapping[str, str]
     headers: Mapping[str, str]
     body: bytes
-    token_required: bool
+    token_required: bool | None  # None: as the cloud does by default
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`noticed` is true where the answer carries the notice."""
+    """The response to a metadata request. `noticed` is true where it carries the notice."""
 
     text: str
     status: int = 200

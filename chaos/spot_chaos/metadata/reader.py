@@ -10,7 +10,10 @@ __all__ = ["NoticeReader", "Unreadable"]
 
 
 class NoticeReader:
-    """`endpoint` is a base URL, such as `http://127.0.0.1:8080`. It has no default, so none is reached by accident."""
+    """A client that asks a cloud's metadata service whether this machine is about to be reclaimed.
+
+    `endpoint` is a base URL, such as `http://127.0.0.1:8080`. It has no default, so none is reached by accident.
+    """
 
     def __init__(self, cloud: str, endpoint: str) -> None:
         self._dialect = DIALECTS[cloud_named(cloud).name]

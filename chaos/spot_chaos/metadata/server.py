@@ -22,6 +22,8 @@ LONGEST_PATH = 200
 
 
 class _ServedMachine(NamedTuple):
+    """A machine, and where its metadata is served."""
+
     machine: Machine
     host: str
     port: int
@@ -41,7 +43,7 @@ class MetadataServer:
         host: str = "127.0.0.1",
         on_read: Callable[[MetadataRead], None] | None = None,
         window: float | str | None = None,
-        require_token: bool = True,
+        require_token: bool | None = None,
         control: bool = False,
     ) -> None:
         self.use(cloud, window=window, require_token=require_token)
@@ -55,8 +57,11 @@ class MetadataServer:
         self._was_read = threading.Condition()
         self._listeners = Listeners()
 
-    def use(self, cloud: str, *, window: float | str | None = None, require_token: bool = True) -> Self:
-        """Speak this cloud's dialect from now on. Ports and notices stay. Only aws and alibaba have tokens."""
+    def use(self, cloud: str, *, window: float | str | None = None, require_token: bool | None = None) -> Self:
+        """Speak this cloud's dialect from now on. Ports and notices stay.
+
+        Only aws and alibaba have tokens. Unless `require_token` says otherwise, aws demands one and alibaba does not.
+        """
         self.cloud = cloud_named(cloud)
         self._window_s = _seconds(window, self.cloud.window_s)
         self._require_token = require_token

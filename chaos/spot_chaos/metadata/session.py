@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import httpx
 
@@ -12,19 +12,19 @@ TIMEOUT_S = 2.0
 LARGEST_ANSWER = 1 << 20
 INSTANCE_ID = "/latest/meta-data/instance-id"
 
-Parsed = TypeVar("Parsed")
-
 
 class Unreadable(Inconclusive):
     """The endpoint did not say whether there is a notice."""
 
 
 class Reply(NamedTuple):
+    """A response that a reader got. `request` is the method and the path, for messages."""
+
     request: str
     status: int
     text: str
 
-    def parsed(self, parse: Callable[[str], Parsed]) -> Parsed:
+    def parsed[Parsed](self, parse: Callable[[str], Parsed]) -> Parsed:
         """The body of a 200. The errors never quote it, as it may be a token."""
         if self.status != 200:
             raise Unreadable(f"{self.request} answered {self.status}")
@@ -35,7 +35,7 @@ class Reply(NamedTuple):
 
 
 class Session:
-    """`memory` holds what a dialect keeps between reads, such as a token."""
+    """An HTTP client for one metadata endpoint. `memory` holds what is kept between reads, such as a token."""
 
     def __init__(self, endpoint: str) -> None:
         self.memory: dict[str, str] = {}
@@ -61,14 +61,17 @@ class Session:
 
 
 def absent_until_noticed(
-    get: Callable[[str], Reply], path: str, parse: Callable[[str], object], id_prefix: str
+    get: Callable[[str], Reply], path: str, parse: Callable[[str], object], own_path: str, prefix: str = ""
 ) -> bool:
-    """Read a path that is missing until the notice. Any server can answer 404, so this one must know the machine."""
+    """Read a path that is missing until the notice.
+
+    Any server can answer 404, so this one must also answer `own_path` as no other cloud does, starting with `prefix`.
+    """
     reply = get(path)
     if reply.status != 404:
         return bool(reply.parsed(parse))
-    if not get(INSTANCE_ID).parsed(str).startswith(id_prefix):
-        raise Unreadable(f"{reply.request} answered 404, and the instance's id is not of this cloud")
+    if not get(own_path).parsed(str).startswith(prefix):
+        raise Unreadable(f"{reply.request} answered 404, and {own_path} is not as this cloud gives it")
     return False
 
 

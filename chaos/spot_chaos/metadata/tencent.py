@@ -22,4 +22,6 @@ async def serve(machine: Machine, ask: Ask) -> Answer:
 
 
 def read(session: Session) -> bool:
-    return absent_until_noticed(session.ask, NOTICE, lambda text: datetime.strptime(text, TIME_FORMAT), "ins-")
+    return absent_until_noticed(
+        session.ask, NOTICE, lambda text: datetime.strptime(text, TIME_FORMAT), INSTANCE_ID, "ins-"
+    )

@@ -14,10 +14,14 @@ LONGEST_TTL_S = 21600
 
 @dataclass(frozen=True)
 class Tokens:
-    """A token is its own expiry, signed with its machine's key, so the server stores none."""
+    """One cloud's session tokens: how the fake issues and checks them, and how a reader gets one.
+
+    A token is its own expiry, signed with its machine's key, so the server stores none.
+    """
 
     header: str
     missing_status: int
+    required_by_default: bool
 
     @property
     def ttl_header(self) -> str:
@@ -28,7 +32,8 @@ class Tokens:
             return self._issue(machine, ask)
         token = ask.headers.get(self.header)
         if token is None:
-            return Answer.error(self.missing_status) if ask.token_required else look_up(ask, answers)
+            required = self.required_by_default if ask.token_required is None else ask.token_required
+            return Answer.error(self.missing_status) if required else look_up(ask, answers)
         expiry = token.partition("-")[0]
         if (
             not token.isascii()
@@ -51,9 +56,10 @@ class Tokens:
         return Answer(_signed(machine, str(expiry_ms)), headers={self.ttl_header: ttl})
 
     def get(self, session: Session, path: str) -> Reply:
-        """Read with a token, renewed once it is refused."""
-        if token := session.memory.get("token"):
-            reply = session.ask(path, {self.header: token})
+        """Read as the cloud's default mode allows, and get a new token once that is refused."""
+        token = session.memory.get("token")
+        if token or not self.required_by_default:
+            reply = session.ask(path, {self.header: token} if token else None)
             if reply.status not in (401, 403):
                 return reply
         issued = session.ask(TOKEN_PATH, {self.ttl_header: str(LONGEST_TTL_S)}, method="PUT")

@@ -32,6 +32,14 @@ def test_metadata_is_flipped_by_hand():
         assert command.stop() == 0
 
 
+@pytest.mark.parametrize(
+    ("flags", "status"), [("--cloud=alibaba", 200), ("--cloud=alibaba --require-token", 403), ("--cloud=aws", 401)]
+)
+def test_metadata_demands_a_token_as_the_cloud_does_or_as_asked(flags, status):
+    with running(SPOT_CHAOS, "metadata", *flags.split()) as command, client(command.says(r"at (\S+)")[1]) as http:
+        assert http.get("/latest/meta-data/instance-id").status_code == status
+
+
 def test_metadata_publishes_by_itself():
     flags = ("--cloud=aws", "--notice-after=0", "--window=1h", "--allow-tokenless")
     with running(SPOT_CHAOS, "metadata", *flags) as command, client(command.says(r"at (\S+)")[1]) as http:

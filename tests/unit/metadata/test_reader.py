@@ -79,14 +79,29 @@ def test_a_server_that_has_nothing_is_unreadable(read_canned, cloud):
         read_canned(cloud, b"", 404)
 
 
-@pytest.mark.parametrize("cloud", ["aws", "alibaba"])
-def test_a_token_is_kept_until_it_expires(server, clock, cloud):
-    with NoticeReader(cloud, server.use(cloud).url()) as reader:
+def test_alibabas_normal_mode_is_read_with_no_token(server):
+    with NoticeReader("alibaba", server.use("alibaba").url()) as reader:
+        assert reader.read() is False
+        server.notice()
+        assert reader.read() is True
+    assert {read.method for read in server.reads} == {"GET"}
+
+
+def test_aws_without_tokens_is_not_taken_for_alibaba(server):
+    server.use("aws", require_token=False).notice()
+    with NoticeReader("alibaba", server.url()) as reader, pytest.raises(Unreadable, match="answered 404"):
+        reader.read()
+
+
+@pytest.mark.parametrize(("cloud", "first"), [("aws", []), ("alibaba", ["GET 403"])])
+def test_a_token_is_kept_until_it_expires(server, clock, cloud, first):
+    with NoticeReader(cloud, server.use(cloud, require_token=True).url()) as reader:
         assert [reader.read(), reader.read()] == [False, False]
         clock.now += 21600
         server.notice()
         assert reader.read()
     assert [f"{read.method} {read.status}" for read in server.reads] == [
+        *first,
         *("PUT 200", "GET 404", "GET 200", "GET 404", "GET 200"),
         *("GET 401", "PUT 200", "GET 200"),
     ]

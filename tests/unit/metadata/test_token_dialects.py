@@ -20,7 +20,7 @@ def sign_in(server, http, cloud, ttl="21600"):
 @pytest.fixture(params=[("aws", 401), ("alibaba", 403)], ids=lambda param: param[0])
 def cloud(request, server):
     name, missing = request.param
-    server.use(name)
+    server.use(name, require_token=True)
     return SimpleNamespace(name=name, header=HEADERS[name], missing=missing)
 
 
@@ -71,6 +71,12 @@ def test_a_token_is_good_only_as_issued_and_only_on_its_node(cloud, server, http
     with client(server.url("other")) as other:
         assert other.get(INSTANCE_ID, headers={cloud.header: token}).status_code == 401
     assert http.head(INSTANCE_ID, headers={cloud.header: token}).status_code == 200
+
+
+@pytest.mark.parametrize(("name", "status"), [("alibaba", 200), ("aws", 401)])
+def test_by_default_only_aws_demands_a_token(server, http, name, status):
+    server.use(name, require_token=True).use(name)
+    assert http.get(INSTANCE_ID).status_code == status
 
 
 def test_alibaba_notice(server, http, notice_for):
