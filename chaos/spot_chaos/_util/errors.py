@@ -2,6 +2,8 @@
 
 
 class SpotChaosError(Exception):
+    """The base of this package's errors. `exit_code` is what the command then exits with."""
+
     exit_code: int
 
 

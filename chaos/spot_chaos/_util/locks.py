@@ -13,8 +13,10 @@ from spot_chaos._util.waiting import poll
 
 
 class _LockFile(io.FileIO):
+    """An open file that gives up its lock as it is closed."""
+
     def close(self) -> None:
-        """A program that another thread is starting holds a copy of the file for a moment, and with it the lock."""
+        # Closing is not enough: a program that another thread is starting holds a copy of the file for a moment.
         if not self.closed:
             fcntl.flock(self, fcntl.LOCK_UN)
         super().close()

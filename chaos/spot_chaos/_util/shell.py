@@ -19,6 +19,8 @@ _children: weakref.WeakSet[subprocess.Popen[bytes]] = weakref.WeakSet()
 
 
 class CommandFailed(Inconclusive):
+    """Another program exited with an error, or did not end in time."""
+
     def __init__(self, command: list[str], problem: str, stderr: str = "") -> None:
         super().__init__(f"`{shlex.join(command)}` {problem}\n{stderr}".rstrip())
         self.stderr = stderr

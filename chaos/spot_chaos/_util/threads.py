@@ -4,10 +4,6 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def background[R](work: Callable[[], R]) -> Future[R]:

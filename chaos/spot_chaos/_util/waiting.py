@@ -3,11 +3,8 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from spot_chaos._util.errors import Inconclusive
-
-T = TypeVar("T")
 
 
 def poll[T](attempt: Callable[[], T | None], *, seconds: float, what: str, every: float = 0.05) -> T:
@@ -21,7 +18,7 @@ def poll[T](attempt: Callable[[], T | None], *, seconds: float, what: str, every
 
 
 class Waiter:
-    """Wakes every waiting thread when anything changes, and fails them all once the harness is in trouble."""
+    """Lets threads wait for conditions. `notify` has each check again, and `abort` makes each raise Inconclusive."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()

@@ -22,7 +22,7 @@ def test_a_failure_shows_a_command_that_can_be_pasted():
     assert failure.value.exit_code == 3
 
 
-def test_a_missing_program_is_a_missing_prerequisite():
+def test_a_missing_program_is_a_missing_prerequisite(programs):
     with pytest.raises(BadInput, match="helm is not on PATH"):
         shell.run("helm", "version")
 
