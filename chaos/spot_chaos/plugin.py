@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from spot_chaos._util import locust_plugin
 from spot_chaos._util.errors import SpotChaosError
 from spot_chaos.scenario import options
 
@@ -31,7 +32,8 @@ _SPOT: pytest.StashKey[Spot] = pytest.StashKey()
 _DRILL_OPTIONS = [option for option in options.ALL if option.name != "nodes"]
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    locust_plugin.block_unless_wanted(pluginmanager)  # no other hook runs this early
     add = parser.getgroup("spot-chaos", "spot node drills (these outrank a test's own options)").addoption
     add("--spot-out", metavar="DIR", default="spot-chaos-out", help="Gets a folder for each drill.")
     add("--spot-keep", action="store_true", help="Keep the cluster for later runs, until `spot-chaos down`.")
