@@ -14,6 +14,7 @@ import msgspec
 
 from spot_chaos.history import events as ev
 from spot_chaos.history.facts import Container, Place, Workload
+from spot_chaos.history.recorder import recorded
 from spot_chaos.scenario.model import Scenario
 
 T0 = 1_800_000_000.0
@@ -129,7 +130,7 @@ class History:
         for event in body:
             counts[event.src] += 1
             event.n = counts[event.src]
-        scenario = self.scenario.without_secrets()
+        scenario = recorded(self.scenario)
         return [ev.Header(t=T0 - 30, src="header", n=1, version=ev.FORMAT_VERSION, scenario=scenario), *body]
 
     def encoded(self):

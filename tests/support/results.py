@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from spot_chaos.history.facts import Container, Place, Workload
+from spot_chaos.history.recorded_scenario import RecordedScenario
 from spot_chaos.judge.result import (
     CloudFit,
     Finding,
@@ -18,7 +19,6 @@ from spot_chaos.judge.result import (
     Slice,
     TimeSpent,
 )
-from spot_chaos.scenario.model import Scenario
 
 HOSTILE = {
     "script": "<script>document.title='ran'</script><img src=x onerror=alert(1)>",
@@ -119,7 +119,7 @@ def passing(**changes):
                 killed_early=True,
             )
         ],
-        scenario=Scenario(name="gateway", cloud="aws"),
+        scenario=RecordedScenario(name="gateway", cloud="aws"),
         workload=Workload(kind="Deployment", name="gateway", containers=(Container(name="app"),)),
         noticed_at=1_800_000_000,
         alterations=["deployed into a fresh namespace"],
@@ -149,7 +149,7 @@ def inconclusive(**changes):
     """A drill that ended before it deployed anything."""
     cause = Finding(kind="harness-trouble", severity="warning", summary="The cluster did not start.", fix="Run doctor.")
     result = Result(
-        verdict="inconclusive", findings=[cause], requests=Requests(), pods=[], nodes=[], scenario=Scenario()
+        verdict="inconclusive", findings=[cause], requests=Requests(), pods=[], nodes=[], scenario=RecordedScenario()
     )
     return replace(result, **changes)
 

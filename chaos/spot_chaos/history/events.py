@@ -1,17 +1,21 @@
 """The events of a history. docs/formats.md describes the file."""
 
 import time
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct, field
 
 from spot_chaos.history.facts import Workload
+from spot_chaos.history.recorded_scenario import RecordedScenario
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Event(Struct, kw_only=True, tag_field="e", omit_defaults=True, gc=False):
-    """`t` is in seconds since the epoch, on the host's clock. Each source `src` numbers its events from 1.
+    """Something that a drill saw or did.
+
+    `t` is in seconds since the epoch, on the host's clock. Each source `src` numbers its events from 1. `of` names the
+    workload, and is empty for what concerns the nodes, the machine or the whole drill.
 
     A `pod` is the pod's name, with `#2` and so on appended where a StatefulSet uses the name again.
     """
@@ -19,13 +23,14 @@ class Event(Struct, kw_only=True, tag_field="e", omit_defaults=True, gc=False):
     t: float = field(default_factory=time.time)
     src: str = ""
     n: int = 0
+    of: str = ""
 
 
 class Header(Event, tag="header", kw_only=True):
-    """The first line."""
+    """A history's first line."""
 
     version: int
-    scenario: dict[str, Any]
+    scenario: RecordedScenario
 
 
 class End(Event, tag="end", kw_only=True):
@@ -45,6 +50,8 @@ class Trouble(Event, tag="trouble", kw_only=True):
 
 
 class PhaseStart(Event, tag="phase-start", kw_only=True):
+    """A step of the drill began."""
+
     name: str
 
 
@@ -76,6 +83,7 @@ class Deployed(Event, tag="deployed", kw_only=True):
     alterations: list[str] = []
     attribution: Literal["ports", "connections", "single", "none"] = "ports"
     signals_seen: bool = True
+    emptied_volumes: bool = False  # a replacement does not get the data that it would on the real cluster
 
 
 class PodPlaced(Event, tag="pod", kw_only=True):
@@ -86,9 +94,18 @@ class PodPlaced(Event, tag="pod", kw_only=True):
 
 
 class ContainerStarted(Event, tag="started", kw_only=True):
+    """A container was seen running."""
+
     pod: str
     container: str
     restarts: int = 0
+
+
+class PodReadiness(Event, tag="readiness", kw_only=True):
+    """The pod became ready, or stopped being so."""
+
+    pod: str
+    ready: bool = False
 
 
 class MainProcess(Event, tag="pid1", kw_only=True):
@@ -98,6 +115,7 @@ class MainProcess(Event, tag="pid1", kw_only=True):
     container: str
     name: str
     catches: list[int]
+    programs: list[str] = []  # the names of all its processes, and `go` where one was built by Go
 
 
 class Endpoints(Event, tag="endpoints", kw_only=True):
@@ -112,6 +130,8 @@ class Steady(Event, tag="steady", kw_only=True):
 
     since: float
     timeout_s: float
+    server: str = ""  # the Server header
+    added_clients: int = 0  # by which the drill raised its own load
 
 
 class Control(Event, tag="control", kw_only=True):
@@ -130,7 +150,7 @@ class Notice(Event, tag="notice", kw_only=True):
 
 
 class MetadataRead(Event, tag="metadata-read", kw_only=True):
-    """`noticed` is true where the answer carried the notice."""
+    """A request to the metadata server. `noticed` is true where the answer carried the notice."""
 
     node: str
     method: str
@@ -170,6 +190,8 @@ class PodWarning(Event, tag="pod-warning", kw_only=True):
 
 
 class StopSignal(Event, tag="signal", kw_only=True):
+    """The runtime sent a container its stop signal."""
+
     pod: str
     container: str
     signal: int
@@ -183,7 +205,7 @@ class ForceKill(Event, tag="force-kill", kw_only=True):
 
 
 class Exit(Event, tag="exit", kw_only=True):
-    """Also for a container that crashes and is restarted, before the notice or after it."""
+    """A container ended. That includes one that crashes and is restarted, before the notice or after it."""
 
     pod: str
     container: str
@@ -198,7 +220,7 @@ class OutOfMemory(Event, tag="oom", kw_only=True):
 
 
 class Log(Event, tag="log", kw_only=True):
-    """One line. Each container's log is a source of its own, named by `log_source`."""
+    """One line of a log. Each container's log is a source of its own, named by `log_source`."""
 
     pod: str
     container: str
@@ -206,10 +228,22 @@ class Log(Event, tag="log", kw_only=True):
 
 
 class NodeKill(Event, tag="node-kill", kw_only=True):
-    """`t` is the freeze: what the node stamps later does not count. `early` is before the deadline, with all over."""
+    """A node was frozen, and what it stamps later does not count. `early` is ahead of the deadline."""
 
     node: str
     early: bool = False
+
+
+class NodeRemoved(Event, tag="node-removed", kw_only=True):
+    """The pods that were still bound to the dead node were deleted, as a cloud's controller does."""
+
+    node: str
+
+
+class Recovery(Event, tag="recovery", kw_only=True):
+    """The drill watched the workload's recovery until `t`. Where it did not come, `account` has a pod's last words."""
+
+    account: str = ""
 
 
 class Connection(Event, tag="connection", kw_only=True):
@@ -220,13 +254,15 @@ class Connection(Event, tag="connection", kw_only=True):
 
 
 class RequestStart(Event, tag="request", kw_only=True):
-    """`id` is unique within the source. A retry has the same `id` and the next `attempt`."""
+    """An attempt began. `id` is unique within the source, and a retry has the same `id` and the next `attempt`."""
 
     id: int
     attempt: int = 0
 
 
-Failure = Literal["refused", "unreachable", "connect-timeout", "status", "closed", "cut", "timeout", "client"]
+Failure = Literal[
+    "refused", "unreachable", "connect-timeout", "status", "closed", "cut", "timeout", "client", "body", "slow"
+]
 
 
 class RequestEnd(Event, tag="response", kw_only=True):
@@ -234,7 +270,8 @@ class RequestEnd(Event, tag="response", kw_only=True):
 
     The client knows of `refused`, `unreachable`, `connect-timeout` and an unexpected `status`. The request was sent and
     never answered in full where the connection `closed` with no byte of an answer, was `cut` within one, or met the
-    `timeout`. `client` is the load generator's own trouble, such as running out of files.
+    `timeout`. `client` is the load generator's own trouble, such as running out of files. A whole answer can have the
+    wrong `body`, or be too `slow`.
     """
 
     id: int
@@ -245,6 +282,9 @@ class RequestEnd(Event, tag="response", kw_only=True):
     opened: float = 0.0  # when a reused connection was opened; 0 for a fresh one
     idempotent: bool = True
     streaming: bool = False  # the answer had begun, with no stated length, and had not ended
+    streamed: bool = False  # the answer was a stream, and ended by itself
+    unread: bool = False  # the connection was `closed` by a reset, so the server had not read the request
+    unsized: int = 0  # the length of an answer that only the connection's end delimits, plus 1
 
 
 class LoadStatus(Event, tag="load-status", kw_only=True):
@@ -260,7 +300,23 @@ AnyEvent = (
     Header | End | Closed | Trouble | PhaseStart | Phase | Pressure | Deployed | PodPlaced | ContainerStarted
     | MainProcess | Endpoints | Steady | Control | Notice | MetadataRead | Taint | Eviction | PodDeleting | PodWarning
     | StopSignal | ForceKill | Exit | OutOfMemory | Log | NodeKill | Connection | RequestStart | RequestEnd | LoadStatus
+    | PodReadiness | NodeRemoved | Recovery
 )  # fmt: skip
+
+
+SHARED_BY_WORKLOADS = (
+    End,
+    Closed,
+    Trouble,
+    PhaseStart,
+    Phase,
+    Pressure,
+    Notice,
+    MetadataRead,
+    Taint,
+    NodeKill,
+    NodeRemoved,
+)
 
 
 def log_source(pod: str, container: str) -> str:

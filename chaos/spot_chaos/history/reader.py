@@ -48,7 +48,11 @@ def _header(file: IO[bytes], path: Path) -> Header:
                 f"{path} has format version {first.version}, and this spot-chaos reads up to {FORMAT_VERSION}: "
                 "upgrade pytest-spot-chaos"
             )
-        return msgspec.json.decode(line, type=Header)
+        try:
+            return msgspec.json.decode(line, type=Header)
+        except msgspec.ValidationError as error:
+            if "$.scenario" in str(error):
+                raise BadInput(f"{path}: the scenario in the history's header cannot be read: {error}") from None
     raise BadInput(f"{path} is not a history: its first line must be the header that a drill wrote, as JSON in UTF-8")
 
 

@@ -19,6 +19,7 @@ from spot_chaos._util.threads import background
 from spot_chaos._util.waiting import Waiter
 from spot_chaos.history.events import (
     FORMAT_VERSION,
+    SHARED_BY_WORKLOADS,
     Closed,
     Connection,
     Deployed,
@@ -27,16 +28,23 @@ from spot_chaos.history.events import (
     Header,
     Log,
     PodWarning,
+    Recovery,
     Trouble,
 )
+from spot_chaos.history.recorded_scenario import RecordedScenario
 from spot_chaos.history.redaction import Redactor
 from spot_chaos.scenario.model import Scenario
 
 Listener = Callable[[Event], None]
 
 
+def recorded(scenario: Scenario) -> RecordedScenario:
+    """An option that is renamed must be given its stored name here."""
+    return msgspec.convert(scenario.without_secrets(), RecordedScenario)
+
+
 class Source:
-    """Numbers one source's events."""
+    """One stream of a history's events, which it numbers so that a gap shows."""
 
     def __init__(self, recorder: Recorder, name: str) -> None:
         self._recorder = recorder
@@ -66,9 +74,13 @@ class Source:
 
 
 class Recorder:
-    """Events wait in a temporary file until `begin`, because a test settles its scenario step by step."""
+    """Writes a history, with secrets removed.
 
-    def __init__(self, listener: Listener | None = None) -> None:
+    Events wait in a temporary file until `begin`, because a test settles its scenario step by step.
+    """
+
+    def __init__(self, listener: Listener | None = None, *, workload: str = "") -> None:
+        self.workload = workload
         self.waiter = Waiter()
         self.redactor = Redactor()
         self._listener = listener
@@ -89,7 +101,7 @@ class Recorder:
         self._sources.append(name)
 
     def begin(self, path: Path, scenario: Scenario) -> None:
-        header = Header(src="header", n=1, version=FORMAT_VERSION, scenario=scenario.without_secrets())
+        header = Header(src="header", n=1, version=FORMAT_VERSION, scenario=recorded(scenario))
         with self._lock, self._file as spool:
             try:
                 self._file = path.open("wb")
@@ -103,7 +115,11 @@ class Recorder:
 
     def write(self, events: list[Event]) -> None:
         for event in events:
-            if isinstance(event, Log):
+            if not isinstance(event, SHARED_BY_WORKLOADS):
+                event.of = event.of or self.workload
+            if isinstance(event, Recovery):
+                event.account = self.redactor.redact(event.account)
+            elif isinstance(event, Log):
                 event.text = self.redactor.redact(event.text)
             elif isinstance(event, PodWarning | Trouble):
                 event.message = self.redactor.redact(event.message)

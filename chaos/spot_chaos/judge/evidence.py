@@ -11,7 +11,6 @@ from spot_chaos.history import events as ev
 from spot_chaos.judge.ledger import Attempts, Connections
 from spot_chaos.judge.logs import Logs
 from spot_chaos.judge.sources import Numbering
-from spot_chaos.scenario.model import Scenario
 
 E = TypeVar("E", bound=ev.Event)
 
@@ -20,16 +19,15 @@ _LATEST_TIME = 1e11
 
 
 class Evidence:
-    def __init__(self, events: Iterable[ev.Event]) -> None:
+    """A history's events, sorted by kind, and which of its sources are whole."""
+
+    def __init__(self, events: Iterable[ev.Event], workload: str | None = None) -> None:
         stream = iter(events)
         header = next(stream, None)
         if not isinstance(header, ev.Header):
             raise BadInput("a history must begin with its header")
         self.began_at = header.t
-        try:
-            self.scenario = Scenario.of(header.scenario)
-        except BadInput as error:
-            raise BadInput(f"the scenario in the history's header cannot be read: {error}") from None
+        self.scenario, self._workload = header.scenario, workload
         self.ledger, self.connections, self.logs = Attempts(), Connections(), Logs(self.scenario)
         self._numbering: defaultdict[str, Numbering] = defaultdict(Numbering)
         self._traffic_sources: set[str] = set()
@@ -46,7 +44,7 @@ class Evidence:
             ev.RequestEnd: self.ledger.add_end,
             ev.Connection: self.connections.add,
         }
-        numberings, note_traffic_source = self._numbering, self._traffic_sources.add
+        numberings, note_traffic_source, workload = self._numbering, self._traffic_sources.add, self._workload
         for event in stream:
             if not 0 <= event.t < _LATEST_TIME:
                 continue
@@ -54,6 +52,8 @@ class Evidence:
             if event.n == numbering.expected and not numbering.ahead:
                 numbering.expected += 1
             elif not numbering.admit(event.n):
+                continue
+            if workload and event.of and event.of != workload:
                 continue
             if add := traffic.get(type(event)):
                 add(event)

@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from spot_chaos.history.events import Log
+from spot_chaos.history.recorded_scenario import RecordedPattern, RecordedScenario
 from spot_chaos.judge import lines
-from spot_chaos.scenario.model import Scenario
-from spot_chaos.scenario.patterns import LinePattern
 
 TAIL_LINES = 200
 Meaning = Literal["marker", "default-marker", "failure", "fail-fast", "drain-start"]
@@ -54,9 +53,9 @@ class ContainerLog:
 
 
 class Logs:
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: RecordedScenario) -> None:
         self.by_container: defaultdict[tuple[str, str], ContainerLog] = defaultdict(ContainerLog)
-        self._patterns: list[tuple[Meaning, LinePattern]] = [("marker", pattern) for pattern in scenario.marker]
+        self._patterns: list[tuple[Meaning, RecordedPattern]] = [("marker", pattern) for pattern in scenario.marker]
         self._patterns += [("failure", pattern) for pattern in scenario.failure_line]
         self._jobs = [re.compile(regex) for regex in (scenario.job_accepted, scenario.job_finished) if regex]
 

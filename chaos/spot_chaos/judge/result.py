@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from spot_chaos.history.facts import Place, Workload
-from spot_chaos.scenario.model import Scenario
+from spot_chaos.history.recorded_scenario import RecordedScenario
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Outcome = Literal[
@@ -158,7 +158,7 @@ class Result(Struct, kw_only=True):
     requests: Requests
     pods: list[Pod]
     nodes: list[Node]
-    scenario: Scenario
+    scenario: RecordedScenario
     workload: Workload | None = None
     noticed_at: float | None = None  # the zero of all other times, in seconds since the epoch
     alterations: list[str] = []

@@ -15,9 +15,12 @@ from spot_chaos.judge.rules.unproven import is_unproven
 from spot_chaos.judge.slices import slices
 
 
-def judge(events: Iterable[ev.Event]) -> Result:
-    """Reads the events once. The header comes first, and the order of the rest changes nothing."""
-    evidence = Evidence(events)
+def judge(events: Iterable[ev.Event], *, workload: str | None = None) -> Result:
+    """Reads the events once. The header comes first, and the order of the rest changes nothing.
+
+    Name the `workload` where the history holds several.
+    """
+    evidence = Evidence(events, workload)
     drill = ObservedDrill(evidence)
     verdict, findings = _weigh(drill, Diagnoser(drill).found)
     notice = evidence.first(ev.Notice)

@@ -21,6 +21,8 @@ class LoadPlan(Struct, tag=True, kw_only=True, frozen=True):
     headers: dict[str, str]
     body: bytes
     expect_status: frozenset[int]
+    expect_body: str | None
+    max_latency_s: float | None
     retries: int
     retry_delay_s: float
     timeout_s: float  # during a warm-up
@@ -38,6 +40,7 @@ class LoadPlan(Struct, tag=True, kw_only=True, frozen=True):
     processes: int
     remote_workers: int
     bind: tuple[str, int]
+    workload: str = ""
 
     @property
     def workers(self) -> int:
@@ -77,6 +80,14 @@ class HangUp(Struct, tag=True):
     before: float
 
 
+class AddClients(Struct, tag=True):
+    """Have this many kept-alive clients beside the plan's own, in all. New ones start evenly over `spread_s`."""
+
+    total: int
+    period_s: float = 0.0
+    spread_s: float = 0.0
+
+
 class Stop(Struct, tag=True):
     pass
 
@@ -85,7 +96,7 @@ class Finish(Struct, tag=True):
     """End every stream, and then the ledger."""
 
 
-Command = WarmUp | SetTimeout | HangUp | Stop | Finish
+Command = WarmUp | SetTimeout | HangUp | AddClients | Stop | Finish
 
 
 class Baseline(Struct, kw_only=True):
@@ -94,6 +105,8 @@ class Baseline(Struct, kw_only=True):
     began: float
     first_success: float | None = None
     slowest_s: float = 0.0
+    usual_s: float | None = None  # the median of the latest answers that left their connection open
+    server: str = ""
     errors: dict[str, int] = {}
     last_error: float = 0.0
     last_error_began: float = 0.0  # the latest start of any attempt that failed

@@ -35,7 +35,7 @@ def check_load(scenario: Scenario, *, pods: int) -> None:
     _locustfile_source(scenario)
 
 
-def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> LoadPlan:
+def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float, workload: str = "") -> LoadPlan:
     target = resolve(url)
     bind = _bind(scenario)
     if is_loopback(target) and bind[0] != "localhost" and not bind[0].startswith("127."):
@@ -58,6 +58,9 @@ def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> L
         headers=scenario.headers,
         body=(scenario.body or "").encode(errors="surrogateescape"),
         expect_status=frozenset(scenario.expect_status),
+        expect_body=scenario.expect_body,
+        max_latency_s=scenario.max_latency,
+        workload=workload,
         retries=scenario.retries,
         retry_delay_s=scenario.retry_delay,
         timeout_s=max(WARM_UP_TIMEOUT_S, scenario.timeout or 0),

@@ -1,21 +1,23 @@
 """One drill's load, from the drill's side. Locust is never imported here."""
 
 import time
+from functools import partial
 
-from spot_chaos._util.errors import Inconclusive
+from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.history.events import Steady
 from spot_chaos.history.recorder import Recorder
-from spot_chaos.load.messages import Finish, HangUp, LoadPlan, SetTimeout, Stop, WarmUp
+from spot_chaos.load.messages import AddClients, Finish, HangUp, LoadPlan, SetTimeout, Stop, WarmUp
 from spot_chaos.load.planning import make_plan
 from spot_chaos.load.process import LocustProcess
-from spot_chaos.load.warmup import WarmUpState
+from spot_chaos.load.raising import clients_to_add
+from spot_chaos.load.warmup import QUIET_S, WarmUpState
 from spot_chaos.scenario.model import Scenario
 
 SLACK_S = 30.0
 
 
 class LoadRun:
-    """Call it from one thread at a time: `start` first, and always `close`."""
+    """One drill's load. Call it from one thread at a time: `start` first, and always `close`."""
 
     _plan: LoadPlan
 
@@ -25,12 +27,16 @@ class LoadRun:
         self._locust = LocustProcess(recorder)
         self._timeout_s = 0.0
         self._warmed_up = False
+        self._may_raise = False
+        self._added, self._raised_at = 0, 0.0
 
-    def start(self, scenario: Scenario, *, url: str, pods: int, prestop_s: float) -> None:
+    def start(self, scenario: Scenario, *, url: str, pods: int, prestop_s: float, spring_boot: bool = False) -> None:
         """`url` is scheme://host:port. Returns at once, or as soon as a locustfile has loaded."""
-        plan = make_plan(scenario, url=url, pods=pods, prestop_s=prestop_s)
+        plan = make_plan(scenario, url=url, pods=pods, prestop_s=prestop_s, workload=self._recorder.workload)
         self._locust.begin(plan)
         self._plan, self._timeout_s = plan, plan.timeout_s
+        self._may_raise = not (scenario.in_flight or scenario.rate or scenario.locustfile)
+        self._to_add = partial(clients_to_add, plan, pods=max(pods, 1), spring_boot=spring_boot)
 
     def wait_steady(self) -> None:
         """Warm up, fix the clients' timeout and emit Steady. A later call starts afresh."""
@@ -47,7 +53,16 @@ class LoadRun:
                 break
             self._locust.command(WarmUp(self._plan.timeout_s))
         self._locust.lost_in_warm_up = sum(report.lost for report in self._locust.reports)
-        self._recorder.drill.emit(Steady(since=state.since, timeout_s=self._timeout_s))
+        self._recorder.drill.emit(
+            Steady(since=state.since, timeout_s=self._timeout_s, server=state.server, added_clients=self._added)
+        )
+
+    def lower(self) -> None:
+        """Dismiss the clients that the warm-up added."""
+        self._may_raise = False
+        if self._added:
+            self._added = 0
+            self._locust.command(AddClients(0))
 
     def wait_outcomes(self) -> None:
         """Until each request begun so far has its final outcome, or is a stream that still delivers."""
@@ -85,14 +100,31 @@ class LoadRun:
 
     def _warm_up(self, give_up_at: float) -> WarmUpState:
         hung_up = 0.0
-        while not (state := self._state()).is_steady:
+        while self._adjusted(state := self._state()) or not state.is_steady:
             if state.is_hopeless(self._plan.ramp_s) or time.monotonic() > give_up_at:
-                raise Inconclusive(f"no steady baseline after {state.now - state.began:.0f} s: {state.explain()}")
+                problem = BadInput if state.is_bad_input else Inconclusive
+                raise problem(f"no steady baseline after {state.now - state.began:.0f} s: {state.explain()}")
             if hung_up < state.oldest <= state.spoiled < state.settled:  # only a stream is too old to be judged
                 hung_up = state.spoiled
                 self._locust.command(HangUp(hung_up))
             self._recorder.waiter.within(1, lambda: min(report.t for report in self._locust.reports) > state.now)
         return state
+
+    def _adjusted(self, state: WarmUpState) -> bool:
+        """Add clients once every client has had an answer, and take them away if errors follow."""
+        if not self._may_raise:
+            return False
+        if self._added and state.last_error_began > self._raised_at:
+            self.lower()
+            return True
+        if state.usual_s is None or state.unproven or state.now - max(state.began, state.last_error) < QUIET_S / 2:
+            return False
+        wanted = self._to_add(state.usual_s)
+        if wanted.total <= 1.5 * self._added:
+            return False
+        self._added, self._raised_at = wanted.total, time.time()
+        self._locust.command(wanted)
+        return True
 
     def _longest_request_s(self) -> float:
         plan = self._plan

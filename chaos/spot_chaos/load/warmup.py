@@ -13,7 +13,19 @@ STILL_FAILING_S = 30.0
 REFUSED = "a refused connection"
 TOO_SLOW = "an answer slower than the timeout"
 
+MALFORMED = "an answer that is not HTTP/1.1"
+NO_ANSWER = "a connection closed with no answer"
+BAD_TLS = "a failed TLS handshake"
+BAD_CERTIFICATE = "a certificate that cannot be verified"
+WRONG_BODY = "a body with no match for --expect-body"
+OVER_LATENCY = "an answer slower than --max-latency"
+# Running the drill again cannot mend these.
 _WRONG_REQUEST = {
+    MALFORMED: "the port speaks another protocol, so check --port",
+    NO_ANSWER: "the port may speak TLS or another protocol, so check --port",
+    BAD_TLS: "check the URL's scheme and port",
+    BAD_CERTIFICATE: "name the file of its authority in SSL_CERT_FILE, or check the URL's host",
+    WRONG_BODY: "check --expect-body and --path",
     "status 400": "check --header and --body",
     "status 401": "give credentials with --header",
     "status 403": "give credentials with --header",
@@ -22,7 +34,12 @@ _WRONG_REQUEST = {
     "status 415": "give a Content-Type with --header",
     "status 422": "check --body",
 }
-_REMEDIES = {**_WRONG_REQUEST, REFUSED: "check the port", TOO_SLOW: "raise --timeout"}
+_REMEDIES = {
+    **_WRONG_REQUEST,
+    REFUSED: "check the port",
+    TOO_SLOW: "raise --timeout",
+    OVER_LATENCY: "raise --max-latency",
+}
 
 
 class WarmUpState:
@@ -38,12 +55,13 @@ class WarmUpState:
         self.unproven = sum(report.unproven for report in reports)
         self.slowest_s = max(baseline.slowest_s for baseline in baselines)
         self.last_error = max(baseline.last_error for baseline in baselines)
+        self.last_error_began = max(baseline.last_error_began for baseline in baselines)
+        self.usual_s = min((each.usual_s for each in baselines if each.usual_s is not None), default=None)
+        self.server = max(baseline.server for baseline in baselines)
         self.errors = sum((Counter(baseline.errors) for baseline in baselines), Counter[str]())
         self.first_success = min(filter(None, (baseline.first_success for baseline in baselines)), default=None)
         # No request that began at or before this can be judged.
-        self.spoiled = max(
-            min(baseline.began for baseline in baselines), *(baseline.last_error_began for baseline in baselines)
-        )
+        self.spoiled = max(min(baseline.began for baseline in baselines), self.last_error_began)
 
     @property
     def is_steady(self) -> bool:
@@ -72,7 +90,11 @@ class WarmUpState:
             return failing_s > STILL_FAILING_S + ramp_s + 3 * self.slowest_s
         if self.settled < self.began + ramp_s + 1:  # the first requests may yet succeed
             return False
-        return failing_s > (WRONG_REQUEST_S if self.errors.keys() <= _WRONG_REQUEST.keys() else NO_SUCCESS_S)
+        return failing_s > (WRONG_REQUEST_S if self.is_bad_input and NO_ANSWER not in self.errors else NO_SUCCESS_S)
+
+    @property
+    def is_bad_input(self) -> bool:
+        return self.first_success is None and bool(self.errors) and self.errors.keys() <= _WRONG_REQUEST.keys()
 
     def explain(self) -> str:
         if not self.errors:

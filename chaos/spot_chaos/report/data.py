@@ -9,13 +9,12 @@ from spot_chaos.judge.result import Result
 from spot_chaos.report.ownership import GENERATOR, XML_START
 from spot_chaos.report.summary import headline, manual_page
 from spot_chaos.report.terminal import plain_text
-from spot_chaos.scenario.model import Scenario
 
 REPORT_VERSION = 1
 
 
 def report_json(result: Result) -> bytes:
-    fields = msgspec.to_builtins(result, enc_hook=Scenario.without_secrets)
+    fields = msgspec.to_builtins(result)
     fields["requests"]["lost"] = result.requests.lost
     for entry, finding in zip(fields["findings"], result.findings, strict=True):
         entry["docs"] = manual_page(finding)

@@ -1,14 +1,9 @@
 """What each cloud does when it reclaims a node. The judge imports this, so it imports nothing heavy."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from spot_chaos._util.errors import BadInput
-
-if TYPE_CHECKING:
-    from spot_chaos.scenario.model import Scenario
 
 
 @dataclass(frozen=True)
@@ -62,7 +57,18 @@ def cloud_named(name: str) -> Cloud:
         raise BadInput(f"unknown cloud {name!r}: choose from {', '.join(CLOUDS)}") from None
 
 
-def timing(scenario: Scenario) -> tuple[float, float]:
+class Timed(Protocol):
+    """A scenario, live or recorded."""
+
+    @property
+    def cloud(self) -> str: ...
+    @property
+    def window(self) -> float | None: ...
+    @property
+    def eviction_delay(self) -> float | None: ...
+
+
+def timing(scenario: Timed) -> tuple[float, float]:
     """The window and the eviction delay in seconds: the scenario's, or else its cloud's."""
     cloud = CLOUDS[scenario.cloud]
     return (

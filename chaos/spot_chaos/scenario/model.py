@@ -47,7 +47,7 @@ HeaderValue = Annotated[str, Field(pattern=r"^[^\r\n\x00]*$")]
 JobPattern = Annotated[str, AfterValidator(_one_group)]
 CloudName = Literal["generic", "alibaba", "aws", "azure", "gcp", "tencent"]
 
-_RIVALS = [("in_flight", "rate"), ("rate", "locustfile"), ("marker", "no_marker")]
+_RIVALS = [("in_flight", "rate"), ("rate", "locustfile"), ("expect_body", "locustfile"), ("marker", "no_marker")]
 _FORMS = {
     "name": "use letters, digits, dots, hyphens and underscores, and start with a letter or a digit",
     "path": "it must start with / and hold no white space",

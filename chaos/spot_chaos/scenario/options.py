@@ -79,7 +79,7 @@ VERDICT = (
     Option(
         "marker", "PATTERN", "The drain marker: TEXT, re:REGEX or json:FIELD=TEXT, after @CONTAINER:.", repeats=True
     ),
-    Option("no_marker", None, "Count a clean exit as drained."),
+    Option("no_marker", None, "Require no marker, even of Spring Boot."),
     Option("failure_line", "PATTERN", "A line that means that the drain failed.", repeats=True),
     Option("job_accepted", "REGEX", "A log line whose one group is the id of an accepted job."),
     Option("job_finished", "REGEX", "The same for a finished job."),

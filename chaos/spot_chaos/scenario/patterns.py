@@ -1,10 +1,8 @@
 """Patterns for log lines: markers and failure lines."""
 
 import re
-from functools import cached_property
 from typing import Any, Self
 
-import msgspec
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 _SHORT_FORM = re.compile(
@@ -46,36 +44,9 @@ class LinePattern(BaseModel):
     def _source(self) -> str:
         return self.regex or re.escape(self.text or "")
 
-    @cached_property
-    def _compiled(self) -> re.Pattern[str]:
-        return re.compile(self._source)
-
-    def matches(self, line: str) -> bool:
-        if self.field is None:
-            return bool(self._compiled.search(line))
-        value = _json_field(line, self.field)
-        if value is None:
-            return False
-        return value == self.text if self.text else bool(self._compiled.search(value))
-
-    def __str__(self) -> str:
-        wanted = self.text or f"/{self.regex}/"
-        return f"{self.field}={wanted}" if self.field else wanted
-
 
 def compile_regex(source: str) -> re.Pattern[str]:
     try:
         return re.compile(source)
     except re.error as error:
         raise ValueError(f"{source!r} is not a regular expression: {error}") from None
-
-
-def _json_field(line: str, field: str) -> str | None:
-    """A top-level key, or a dotted path through nested objects."""
-    try:
-        value = msgspec.json.decode(line)
-        for key in [field] if field in value else field.split("."):
-            value = value[key]
-    except msgspec.DecodeError, RecursionError, LookupError, TypeError:
-        return None
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -9,7 +9,9 @@ from spot_chaos._util.errors import BadInput
 from spot_chaos.history import read_history
 from spot_chaos.history import reader as history
 from spot_chaos.history.events import AnyEvent
+from spot_chaos.history.recorded_scenario import RecordedScenario
 from spot_chaos.judge import judge
+from spot_chaos.scenario.model import Scenario
 from support.histories import healthy, workload
 
 CLEAN = healthy().encoded()
@@ -74,8 +76,8 @@ def test_what_is_no_history(read, content):
 
 
 def test_a_newer_version_whatever_its_header_holds(read):
-    with pytest.raises(BadInput, match=r"version 2.*upgrade"):
-        read(b'{"e": "header", "version": 2, "scenario": null}\n')
+    with pytest.raises(BadInput, match=r"version 3.*upgrade"):
+        read(b'{"e": "header", "version": 3, "scenario": null}\n')
 
 
 @pytest.mark.parametrize("before", [b"", CLEAN], ids=["first", "later"])
@@ -85,8 +87,17 @@ def test_a_line_past_the_limit(read, before):
 
 
 def test_a_bad_scenario_is_said_to_be_the_historys(read):
-    with pytest.raises(BadInput, match="history's header cannot be read: unknown option 'sead'"):
-        judge(read(CLEAN.replace(b'"seed"', b'"sead"')))
+    with pytest.raises(BadInput, match="history's header cannot be read: unknown cloud 'moon'"):
+        judge(read(CLEAN.replace(b'"generic"', b'"moon"')))
+
+
+def test_an_option_that_is_no_longer_known_changes_nothing(read):
+    assert judge(read(CLEAN.replace(b'"seed"', b'"sead"'))) == judge(read(CLEAN))
+
+
+def test_each_option_has_its_place_in_the_stored_scenario():
+    """When this fails after a rename, map the new name to the stored one in `recorded`."""
+    assert set(Scenario.model_fields) == set(RecordedScenario.__struct_fields__)
 
 
 def test_a_missing_file(tmp_path):
@@ -105,5 +116,5 @@ def test_the_page_on_the_format_names_every_event_and_field():
     page = (Path(__file__).parents[3] / "docs/formats.md").read_text()
     rows = {cells[1].strip(" `"): cells[2] for line in page.splitlines() if len(cells := line.split("|")) == 5}
     for event in get_args(AnyEvent):
-        fields = set(event.__struct_fields__) - {"t", "src", "n"}
+        fields = set(event.__struct_fields__) - {"t", "src", "n", "of"}
         assert set(re.findall(r"\w+", rows[event.__struct_config__.tag])) == fields

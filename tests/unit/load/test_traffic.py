@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 
+from spot_chaos.load import raising
 from support.load import eventually
 
 
@@ -21,7 +22,8 @@ def hold_answers(server):
     return release
 
 
-def test_default_load_is_gentle_mixed_and_counted_exactly(load, server):
+def test_default_load_is_gentle_mixed_and_counted_exactly(load, server, monkeypatch):
+    monkeypatch.setattr(raising, "MOST_IN_ALL", 0)  # test_answers.py has the clients that it may add
     load.start(server.url, path="/ü?q=1", method="post", body="hello", headers=["X-Key: hunter22", "host: shop"])
     load.run.wait_steady()
     steady_at = time.time()

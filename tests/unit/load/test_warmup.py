@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from spot_chaos._util.errors import Inconclusive
+from spot_chaos import BadInput
 from spot_chaos.load import warmup
 from spot_chaos.load.messages import Baseline, Report
 from spot_chaos.load.warmup import WarmUpState
@@ -89,7 +89,7 @@ def test_a_wrong_path_is_named_early(load, server, monkeypatch):
     monkeypatch.setattr(warmup, "WRONG_REQUEST_S", 0.1)
     server.script = lambda arrival: arrival.answer(404)
     load.start(server.url)
-    with pytest.raises(Inconclusive, match=r"all \d+ requests got status 404: check --path"):
+    with pytest.raises(BadInput, match=r"all \d+ requests got status 404: check --path"):
         load.run.wait_steady()
 
 

@@ -3,6 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from spot_chaos.history.recorded_scenario import RecordedScenario
+from spot_chaos.history.recorder import recorded
 from spot_chaos.report.data import junit_xml, report_json
 from spot_chaos.scenario.model import Scenario
 from support.results import failing, inconclusive, passing
@@ -34,7 +36,7 @@ def test_json_has_the_public_fields():
 
 
 def test_json_holds_no_secret_of_the_scenario():
-    scenario = Scenario(headers={"Authorization": "s3cret"}, body="s3cret", path="/?key=s3cret")
+    scenario = recorded(Scenario(headers={"Authorization": "s3cret"}, body="s3cret", path="/?key=s3cret"))
     report = report_json(passing(scenario=scenario))
     assert b"Authorization" in report
     assert b"s3cret" not in report
@@ -46,7 +48,7 @@ def test_json_holds_no_secret_of_the_scenario():
         (passing(), "system-out", "000"),
         (failing(), "failure", "100"),
         (inconclusive(), "error", "010"),
-        (failing(scenario=Scenario(report_only=True)), "skipped", "001"),
+        (failing(scenario=RecordedScenario(report_only=True)), "skipped", "001"),
     ],
 )
 def test_junit_agrees_with_the_exit_code(result, tag, counts):

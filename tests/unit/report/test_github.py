@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from spot_chaos.history.facts import Place
+from spot_chaos.history.recorded_scenario import RecordedScenario
 from spot_chaos.report.github import announce
 from spot_chaos.report.markdown import markdown
-from spot_chaos.scenario.model import Scenario
 from support.results import failing, finding, inconclusive, passing, wave
 
 LIMIT = 1_048_576
@@ -60,7 +60,7 @@ def test_what_is_no_file_of_the_repository_gets_no_line(summary, tmp_path, place
         (inconclusive(), "error"),
         (failing(findings=[finding(waived=True)]), "warning"),
         (failing(findings=[finding(severity="warning")]), "warning"),
-        (failing(scenario=Scenario(report_only=True)), "warning"),
+        (failing(scenario=RecordedScenario(report_only=True)), "warning"),
     ],
 )
 def test_only_what_fails_the_job_is_an_error(summary, result, level):

@@ -1,9 +1,9 @@
 import pytest
 
 from spot_chaos import BadInput
+from spot_chaos.history.recorded_scenario import RecordedScenario
 from spot_chaos.report.console import as_text
 from spot_chaos.report.spread import overall_exit_code, render_spread, render_summary
-from spot_chaos.scenario.model import Scenario
 from support.results import drained_pod, failing, inconclusive, passing, undrained_pod
 
 
@@ -44,7 +44,9 @@ def test_no_figures_without_a_conclusive_run():
 
 
 def test_the_summary_has_a_line_for_each_drill():
-    title, _, *rows = as_text(render_summary([passing(), failing(scenario=Scenario(name="orders"))])).splitlines()
+    title, _, *rows = as_text(
+        render_summary([passing(), failing(scenario=RecordedScenario(name="orders"))])
+    ).splitlines()
     assert title == "2 drills: 1 pass, 1 fail"
     assert [row.split()[:3] for row in rows] == [["gateway", "pass", "-"], ["orders", "fail", "drain-gave-up"]]
 
@@ -55,7 +57,7 @@ def test_the_summary_has_a_line_for_each_drill():
         ([passing(), passing()], 0),
         ([passing(), inconclusive()], 3),
         ([inconclusive(), failing(), passing()], 1),
-        ([failing(scenario=Scenario(report_only=True))], 0),
+        ([failing(scenario=RecordedScenario(report_only=True))], 0),
         ([inconclusive(), BadInput()], 2),
         ([BadInput(), failing()], 1),
         ([], 3),

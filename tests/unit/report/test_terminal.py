@@ -6,9 +6,9 @@ from rich.console import Console
 
 from spot_chaos._util.text import seconds
 from spot_chaos.history.facts import Place
+from spot_chaos.history.recorded_scenario import RecordedScenario
 from spot_chaos.judge.result import ControlResult, Jobs, LogLine, Node, Requests
 from spot_chaos.report.terminal import plain_text, render, show
-from spot_chaos.scenario.model import Scenario
 from support.results import drained_pod, failing, finding, inconclusive, passing, undrained_pod, wave
 
 
@@ -79,7 +79,7 @@ def test_findings_past_the_first_few_are_only_named():
 def test_retries_jobs_and_the_control_keep_their_raw_counts():
     text = said(
         failing(
-            scenario=Scenario(retries=2, allow_lost=1, report_only=True),
+            scenario=RecordedScenario(retries=2, allow_lost=1, report_only=True),
             findings=[finding(waived=True)],
             requests=Requests(sent=1000, ok=995, failed=2, resendable=3, lost_first_attempt=80),
             jobs=Jobs(accepted=50, finished=47, lost=3, done_twice=1),
@@ -127,7 +127,7 @@ def test_a_reclaim_with_no_notice_shows_none():
     pod = replace(
         drained_pod(outcome="killed-with-node"), evicted_at=None, signal_at=None, marker_at=None, exit_at=None
     )
-    text = said(failing(scenario=Scenario(no_notice=True), nodes=[node], pods=[pod]))
+    text = said(failing(scenario=RecordedScenario(no_notice=True), nodes=[node], pods=[pod]))
     assert "Timeline of gateway-7d9f8-healthy +0.04 s node killed at its deadline" in text
     assert "Handler" not in text
 

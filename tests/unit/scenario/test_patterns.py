@@ -1,10 +1,16 @@
 import re
 
+import msgspec
 import pytest
 
+from spot_chaos.history.recorded_scenario import RecordedPattern
 from spot_chaos.scenario.patterns import LinePattern
 
 pattern = LinePattern.model_validate
+
+
+def stored(written):
+    return msgspec.convert(pattern(written).model_dump(), RecordedPattern)
 
 
 @pytest.mark.parametrize(
@@ -25,12 +31,12 @@ pattern = LinePattern.model_validate
     ids=lambda value: str(value)[:30],
 )
 def test_what_a_pattern_matches(written, line, matches):
-    assert pattern(written).matches(line) == matches
+    assert stored(written).matches(line) == matches
 
 
 def test_the_short_form_names_a_container():
     assert pattern("@proxy:json:msg=a=b") == LinePattern(container="proxy", field="msg", text="a=b")
-    assert [str(pattern(one)) for one in ("@proxy:re:by+e", "json:msg=bye", "bye")] == ["/by+e/", "msg=bye", "bye"]
+    assert [str(stored(one)) for one in ("@proxy:re:by+e", "json:msg=bye", "bye")] == ["/by+e/", "msg=bye", "bye"]
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,20 @@ from spot_chaos.load.generator import locustfile
 from spot_chaos.load.generator.adapters import Switchboard
 from spot_chaos.load.generator.client import Client
 from spot_chaos.load.generator.ledger import Ledger
-from spot_chaos.load.generator.users import built_in_users
-from spot_chaos.load.messages import Command, Failed, Finish, HangUp, LoadPlan, SetTimeout, Share, Stop, WarmUp, encode
+from spot_chaos.load.generator.users import added_users, built_in_users
+from spot_chaos.load.messages import (
+    AddClients,
+    Command,
+    Failed,
+    Finish,
+    HangUp,
+    LoadPlan,
+    SetTimeout,
+    Share,
+    Stop,
+    WarmUp,
+    encode,
+)
 
 TICK_S = 0.05
 LISTENERS_S = 5.0
@@ -30,12 +42,15 @@ class Agent:
         self._environment, self._plan, self._share, self._send = environment, plan, share, send
         self._users = environment.runner.user_greenlets
         self._obeyed = 0
+        self._added: list[Client] = []
         self.ledger = Ledger(plan, share)
         self._spawn(self._start_locustfile if plan.locustfile else self._start_built_in)
         self._spawn(self._tick)
 
     def obey(self, payload: bytes) -> None:
-        match _decode(payload):
+        match command := _decode(payload):
+            case AddClients():
+                self._add_clients(command)
             case WarmUp(timeout_s):
                 self.ledger.warm_up(timeout_s)
             case SetTimeout(timeout_s):
@@ -58,6 +73,14 @@ class Agent:
 
     def _start_built_in(self) -> None:
         for user in built_in_users(self._environment, self._plan, self.ledger, self._share.index):
+            user.start(self._users)
+
+    def _add_clients(self, wanted: AddClients) -> None:
+        own = len(range(self._share.index, wanted.total, self._plan.workers))
+        while len(self._added) > own:
+            self._added.pop().dismissed = True
+        for client, user in added_users(self._environment, self._plan, self.ledger, wanted, own - len(self._added)):
+            self._added.append(client)
             user.start(self._users)
 
     def _start_locustfile(self) -> None:

@@ -15,9 +15,11 @@ from spot_chaos.history.events import Failure, RequestEnd
 from spot_chaos.load.generator.ledger import Ledger, OpenRequest
 from spot_chaos.load.generator.wire import Request, Response, Socket, connect_failure
 from spot_chaos.load.messages import LoadPlan
+from spot_chaos.load.warmup import BAD_CERTIFICATE, BAD_TLS, MALFORMED
 
 PAUSE_AFTER_ERROR_S = 0.2
 STREAM_PROVES_S = 1.0  # a stream is a success once it has delivered for this long
+SEARCHED_BYTES = 1 << 20  # of a body, by --expect-body
 _NEVER = Event()
 
 
@@ -31,14 +33,21 @@ class Outcome(NamedTuple):
 
 
 class Client:
-    __slots__ = ("_idle", "_ledger", "_plan", "fresh", "resume_at")
+    """One simulated client. A `fresh` one opens a connection for each request, and the others keep theirs."""
+
+    __slots__ = ("_idle", "_ledger", "_plan", "dismissed", "fresh", "resume_at")
 
     def __init__(self, plan: LoadPlan, ledger: Ledger, *, fresh: bool) -> None:
         self._plan = plan
         self._ledger = ledger
         self._idle: list[Socket] = []
         self.fresh = fresh
+        self.dismissed = False
         self.resume_at = 0.0
+
+    def hang_up(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
 
     def call(self, request: Request) -> None:
         outcome = self.send(request, for_locustfile=False)
@@ -90,10 +99,17 @@ class Client:
             sock = connection.sock or self._connect(entry, connection)
         except OSError as error:
             end.error = "connect-timeout" if entry.interrupted else connect_failure(error)
-            if end.error == "client" or isinstance(error, ssl.SSLError):
+            if isinstance(error, ssl.SSLError):
+                detail = BAD_CERTIFICATE if isinstance(error, ssl.SSLCertVerificationError) else BAD_TLS
+            elif end.error == "client":
                 detail = f"the error {error.strerror!r}"
         else:
             end.error = self._exchange(entry, sock, request, answer, keep_body=keep_body)
+            end.unread = end.error == "closed" and connection.sock is not None and connection.was_reset()
+            detail = MALFORMED if answer.malformed else ""
+            if not end.error and answer.is_whole:
+                end.unsized, end.streamed = answer.unsized, bool(entry.delivered)
+                end.error = self._flaw(entry, answer)
         finally:
             entry.connection = None
             if request.fresh or not answer.is_whole or answer.should_close() or not connection.sock:
@@ -103,6 +119,19 @@ class Client:
             end.t, end.port = self._ledger.now(), connection.port
             end.status, end.streaming = answer.status, answer.is_open_ended
         return Outcome(entry, end, answer, detail)
+
+    def _flaw(self, entry: OpenRequest, answer: Response) -> Failure | None:
+        """What is wrong with a whole answer, other than its status."""
+        plan = self._plan
+        if not plan.expects(answer.status):
+            return None
+        if plan.expect_body and not answer.body_has(plan.expect_body):
+            return "body"
+        if plan.max_latency_s and not entry.delivered and self._ledger.now() - entry.started > plan.max_latency_s:
+            return "slow"
+        kept_alive = not (entry.delivered or answer.should_close())
+        self._ledger.note_answer(entry, kept_alive=kept_alive, server=str(answer.get("server", "")))
+        return None
 
     def _take_idle(self) -> Socket | None:
         while self._idle:
@@ -139,12 +168,13 @@ class Client:
                     break
                 begun = True
                 if not keep_body:
-                    answer.drop_body()
+                    answer.drop_body(keeping=SEARCHED_BYTES if self._plan.expect_body else 0)
                 if stream_began or answer.is_stream:
                     stream_began = stream_began or self._ledger.now()
                     self._ledger.note_delivery(entry, proves=self._ledger.now() - stream_began >= STREAM_PROVES_S)
                 time.sleep(0)  # an answer that never makes us wait must not hold up the other clients
         except HTTPParseError:
+            answer.malformed = bool(data) and not answer.status
             begun = begun or bool(data)
         except OSError as error:
             vanished = error.errno in (errno.ETIMEDOUT, errno.EHOSTUNREACH)

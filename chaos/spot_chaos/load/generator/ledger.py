@@ -1,22 +1,27 @@
 """One process's record of its requests: a start and exactly one outcome for each attempt."""
 
 import time
+from collections import deque
+from statistics import median
 
 import msgspec
 
 from spot_chaos.history.events import End, Event, Failure, RequestEnd, RequestStart
 from spot_chaos.load.generator.wire import Socket
 from spot_chaos.load.messages import Baseline, LoadPlan, Report, Share, ledger_source
-from spot_chaos.load.warmup import REFUSED, TOO_SLOW
+from spot_chaos.load.warmup import NO_ANSWER, OVER_LATENCY, REFUSED, TOO_SLOW, WRONG_BODY
 
+_LATEST = 64
 _encode_lines = msgspec.json.Encoder().encode_lines
 _DESCRIPTIONS: dict[Failure, str] = {
     "refused": REFUSED,
     "unreachable": "no route to the host",
     "connect-timeout": "no connection in time",
-    "closed": "a connection closed with no answer",
-    "cut": "a cut or malformed answer",
+    "closed": NO_ANSWER,
+    "cut": "an answer that was cut short",
     "timeout": "no whole answer in time",
+    "body": WRONG_BODY,
+    "slow": OVER_LATENCY,
     "client": "an error in the load generator",
 }
 
@@ -46,6 +51,7 @@ class Ledger:
         self._events: list[Event] = []
         self._count = 0
         self._sent = 0
+        self._latest_s: deque[float] = deque(maxlen=_LATEST)
         self._lost = 0
         self._clients: set[object] = set()
         self._unproven: set[object] = set()
@@ -103,6 +109,11 @@ class Ledger:
             self.note_error(detail or _DESCRIPTIONS.get(end.error) or f"status {end.status}", entry.started)
         entry.delivered = 0.0
 
+    def note_answer(self, entry: OpenRequest, *, kept_alive: bool, server: str) -> None:
+        self._baseline.server = server[:100]
+        if kept_alive:
+            self._latest_s.append(self.now() - entry.started)
+
     def close(self, entry: OpenRequest, *, lost: bool) -> None:
         self._lost += lost
         del self.open[entry.id]
@@ -127,6 +138,7 @@ class Ledger:
     def report(self, *, obeyed: int, stall_s: float) -> Report:
         now = self.now()
         events, self._events = self._events, []
+        self._baseline.usual_s = median(self._latest_s) if self._latest_s else None
         settled = now
         for entry in self.open.values():  # oldest first
             settled = min(settled, entry.delivered or entry.began)
@@ -169,4 +181,6 @@ class Ledger:
     def _add(self, event: Event) -> None:
         self._count += 1
         event.src, event.n = self._source, self._count
+        if not isinstance(event, End):
+            event.of = self._plan.workload
         self._events.append(event)

@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections.abc import Iterator
 
 import gevent  # type: ignore[import-untyped]
 from locust import User, task
@@ -11,7 +12,7 @@ from locust.exception import StopUser
 from spot_chaos.load.generator.client import Client
 from spot_chaos.load.generator.ledger import Ledger
 from spot_chaos.load.generator.wire import Request
-from spot_chaos.load.messages import LoadPlan
+from spot_chaos.load.messages import AddClients, LoadPlan
 
 
 class ClosedLoop(User):
@@ -29,6 +30,10 @@ class ClosedLoop(User):
         due, period_s = self._first, self._period_s
         while True:
             time.sleep(max(max(due, self._client.resume_at) - self._ledger.now(), 0))
+            if self._client.dismissed:
+                self._client.hang_up()
+                self._ledger.dismiss(self._client)
+                raise StopUser
             if period_s:
                 due = self._first + period_s * (round((self._ledger.now() - self._first) / period_s) + 1)
             self._client.call(self._request)
@@ -72,3 +77,14 @@ def built_in_users(environment: Environment, plan: LoadPlan, ledger: Ledger, ind
         first = now + number / plan.clients * (period_s or plan.ramp_s)
         users.append(ClosedLoop(environment, ledger, client, request, first, period_s))
     return users
+
+
+def added_users(
+    environment: Environment, plan: LoadPlan, ledger: Ledger, wanted: AddClients, count: int
+) -> Iterator[tuple[Client, User]]:
+    now, (_, request) = ledger.now(), _requests(plan)
+    for number in range(count):
+        client = Client(plan, ledger, fresh=request.fresh)
+        ledger.enrol(client)
+        first = now + number / count * wanted.spread_s
+        yield client, ClosedLoop(environment, ledger, client, request, first, wanted.period_s)

@@ -4,6 +4,7 @@ Locust's own clients resend unasked, hide the socket and time out by the read, s
 """
 
 import errno
+import re
 import select
 import socket
 import ssl
@@ -73,6 +74,8 @@ class Response(HTTPSocketResponse):
         HTTPResponse.__init__(self, method)
         self._sock = None
         self.block_size = self.DEFAULT_BLOCK_SIZE
+        self._dropped = 0
+        self.malformed = False
 
     @property
     def status(self) -> int:
@@ -92,8 +95,19 @@ class Response(HTTPSocketResponse):
         kind = str(self.get("content-type", "")).lower()
         return self.is_open_ended and self.status < 300 and kind.startswith(_STREAMS)
 
-    def drop_body(self) -> None:
-        self._body_buffer.clear()
+    @property
+    def unsized(self) -> int:
+        """As RequestEnd has it."""
+        delimited = "content-length" in self or "transfer-encoding" in self or not self.should_close()
+        return 0 if delimited or not self.status else self._dropped + len(self._body_buffer) + 1
+
+    def body_has(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self._body_buffer.decode(errors="replace")))
+
+    def drop_body(self, *, keeping: int) -> None:
+        """All but its first bytes."""
+        self._dropped += max(len(self._body_buffer) - keeping, 0)
+        del self._body_buffer[keeping:]
 
 
 class Socket:
@@ -119,6 +133,12 @@ class Socket:
         poller = _poll()
         poller.register(self.sock, select.POLLIN)
         return not poller.poll(0)
+
+    def was_reset(self) -> bool:
+        """Also just after an orderly close, which is how a server's kernel answers a request that came too late."""
+        poller = _poll()
+        poller.register(self.sock, 0)
+        return bool(poller.poll(0))
 
     def close(self, *, reset: bool = False) -> None:
         """Also wakes whoever waits on it, with an OSError. A reset keeps the port out of TIME_WAIT."""
