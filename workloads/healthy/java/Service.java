@@ -18,19 +18,18 @@ public final class Service {
     private final Phaser open = new Phaser(1);
     private volatile boolean draining;
 
-    public static void main(String[] args) throws IOException {
+    void main() throws IOException {
         System.setProperty("sun.net.httpserver.nodelay", "true");
         // Past its default of 200, the server closes pooled connections without telling their clients.
         System.setProperty("sun.net.httpserver.maxIdleConnections", "20000");
         String host = System.getenv().getOrDefault("HOST", "127.0.0.1");
         int port = Integer.parseInt(System.getenv().getOrDefault("PORT", "8080"));
 
-        Service service = new Service();
         HttpServer server = HttpServer.create(new InetSocketAddress(host, port), 2048);
-        server.setExecutor(service.workers);
-        server.createContext("/", exchange -> service.answerAfter(0, exchange));
-        server.createContext("/work", exchange -> service.answerAfter(milliseconds(exchange), exchange));
-        Runtime.getRuntime().addShutdownHook(new Thread(service::drain));
+        server.setExecutor(workers);
+        server.createContext("/", exchange -> answerAfter(0, exchange));
+        server.createContext("/work", exchange -> answerAfter(milliseconds(exchange), exchange));
+        Runtime.getRuntime().addShutdownHook(new Thread(this::drain));
         server.start();
         System.out.println("listening on port " + server.getAddress().getPort());
     }
@@ -67,7 +66,7 @@ public final class Service {
             Thread.sleep(LINGER_MS);
             open.arriveAndAwaitAdvance();
             System.out.println("shutdown finished");
-        } catch (InterruptedException interruption) {
+        } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }
     }

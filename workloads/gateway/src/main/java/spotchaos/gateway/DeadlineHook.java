@@ -1,7 +1,6 @@
 package spotchaos.gateway;
 
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 
 /** The fix: one deadline, and exactly one of two markers. Each open request is answered, with its result or with 503. */
 final class DeadlineHook extends ShutdownHook {
@@ -44,7 +43,7 @@ final class DeadlineHook extends ShutdownHook {
     /** Requests that still arrive are served, and each answer sends its client elsewhere. */
     private void deregister() throws InterruptedException {
         requests.startClosingConnections();
-        TimeUnit.NANOSECONDS.sleep(budget.deregister().toNanos());
+        Thread.sleep(budget.deregister());
     }
 
     /** The pool stays open until no client waits. It may then still hold tasks whose clients have left. */

@@ -30,7 +30,7 @@ abstract class ShutdownHook implements SmartLifecycle {
         running = false;
         try {
             shutDown();
-        } catch (InterruptedException interruption) {
+        } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
             log.error("shutdown interrupted");
         }

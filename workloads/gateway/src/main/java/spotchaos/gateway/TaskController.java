@@ -24,7 +24,7 @@ class TaskController {
 
     @GetMapping("/tasks")
     CompletableFuture<ResponseEntity<String>> runTask() {
-        return pool.submit(() -> Thread.sleep(taskTime.toMillis())).handle((done, failure) -> answer(failure == null));
+        return pool.submit(() -> Thread.sleep(taskTime)).handle((_, failure) -> answer(failure == null));
     }
 
     /** Spring turns this to "refusing traffic" just before the shutdown hook runs. */

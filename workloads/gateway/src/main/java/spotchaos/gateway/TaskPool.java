@@ -26,7 +26,7 @@ final class TaskPool {
     CompletableFuture<Void> submit(Task task) {
         CompletableFuture<Void> result = new CompletableFuture<>();
         owed.add(result);
-        result.whenComplete((done, failure) -> owed.remove(result));
+        result.whenComplete((_, _) -> owed.remove(result));
         try {
             executor.execute(() -> run(task, result));
         } catch (RejectedExecutionException rejection) {
@@ -39,7 +39,7 @@ final class TaskPool {
         try {
             task.run();
             result.complete(null);
-        } catch (InterruptedException stopped) {
+        } catch (InterruptedException _) {
             // Only abort() interrupts, and its caller decides what becomes of the result.
             Thread.currentThread().interrupt();
         } catch (RuntimeException failure) {

@@ -112,7 +112,7 @@ class DeadlineHookTest {
     private CompletableFuture<Void> request(TaskPool.Task task) {
         OpenRequests.Ticket ticket = requests.arrived();
         CompletableFuture<Void> result = pool.submit(task);
-        result.whenComplete((done, failure) -> requests.answered(ticket));
+        result.whenComplete((_, _) -> requests.answered(ticket));
         return result;
     }
 
