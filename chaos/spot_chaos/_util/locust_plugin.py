@@ -28,7 +28,7 @@ def block_unless_wanted(plugins: pytest.PytestPluginManager) -> None:
 
 
 def _installed_by_name() -> bool:
-    """uv and frozen requirements mark every package as requested, even one that only Locust needs."""
+    """A frozen list of requirements marks every package as requested, even one that only Locust needs."""
     return _is_requested("locust") and not _is_requested("configargparse")
 
 
