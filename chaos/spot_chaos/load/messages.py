@@ -5,6 +5,8 @@ from msgspec import Struct
 
 
 class Destination(Struct, frozen=True):
+    """The host and port that the load goes to."""
+
     tls: bool
     host: str
     port: int
@@ -13,9 +15,10 @@ class Destination(Struct, frozen=True):
 
 
 class LoadPlan(Struct, tag=True, kw_only=True, frozen=True):
-    """The first message to a process."""
+    """Everything that a load process needs to know: what to send, where, and with how many clients."""
 
     target: Destination
+    protocol: str = "http1"
     method: str
     path: str
     headers: dict[str, str]
@@ -63,25 +66,25 @@ class Share(Struct, frozen=True):
 
 
 class WarmUp(Struct, tag=True):
-    """Forget what the clients have shown so far."""
+    """A command to begin a new warm-up, and forget what the clients have shown so far."""
 
     timeout_s: float
 
 
 class SetTimeout(Struct, tag=True):
-    """Also for the attempts that are open."""
+    """A command to change the clients' timeout, also for the attempts that are open."""
 
     timeout_s: float
 
 
 class HangUp(Struct, tag=True):
-    """End the streams of requests that began before this time."""
+    """A command to end the streams of requests that began before this time."""
 
     before: float
 
 
 class AddClients(Struct, tag=True):
-    """Have this many kept-alive clients beside the plan's own, in all. New ones start evenly over `spread_s`."""
+    """A command to have `total` kept-alive clients beside the plan's own. New ones start evenly over `spread_s`."""
 
     total: int
     period_s: float = 0.0
@@ -89,11 +92,11 @@ class AddClients(Struct, tag=True):
 
 
 class Stop(Struct, tag=True):
-    pass
+    """A command to start no more requests."""
 
 
 class Finish(Struct, tag=True):
-    """End every stream, and then the ledger."""
+    """A command to end every stream, and then the ledger."""
 
 
 Command = WarmUp | SetTimeout | HangUp | AddClients | Stop | Finish
@@ -131,10 +134,12 @@ class Report(Struct, tag=True, kw_only=True):
 
 
 class Accepted(Struct, tag=True):
-    """The locustfile has loaded, and workers can connect."""
+    """A reply that the plan's input is good, and that workers can connect."""
 
 
 class Failed(Struct, tag=True):
+    """A reply that a load process cannot go on, and why."""
+
     message: str
 
 

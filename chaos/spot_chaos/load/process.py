@@ -34,6 +34,8 @@ _decode = msgspec.msgpack.Decoder(Upward).decode
 
 
 class LocustProcess:
+    """The Locust process that a drill starts, as the drill sees it: it takes commands, and sends reports."""
+
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._process = shell.start(sys.executable, "-P", "-m", "spot_chaos.load.generator", stdin=subprocess.PIPE)

@@ -43,7 +43,7 @@ _REMEDIES = {
 
 
 class WarmUpState:
-    """All workers' reports, taken together."""
+    """How far the warm-up has come, by the latest report of every load process."""
 
     def __init__(self, reports: Sequence[Report], given_timeout_s: float | None = None) -> None:
         self._given_timeout_s = given_timeout_s

@@ -18,22 +18,26 @@ from locust.env import Environment
 from locust.exception import CatchResponseError
 from requests.adapters import HTTPAdapter
 
+from spot_chaos.history.events import RequestEnd
 from spot_chaos.load.generator.client import Client, Outcome
-from spot_chaos.load.generator.ledger import Ledger
+from spot_chaos.load.generator.ledger import Ledger, OpenRequest
 from spot_chaos.load.generator.locustfile import describe
+from spot_chaos.load.generator.transports.base import ConnectionPool
+from spot_chaos.load.generator.transports.http1 import Http1
 from spot_chaos.load.generator.wire import Request, Response
 from spot_chaos.load.messages import LoadPlan
 
 UNCLAIMED_S = 10.0
 
 
-class Switchboard:
-    """Knows each greenlet's client, and holds each whole answer until the locustfile has judged it."""
+class LocustfileRequests:
+    """Sends a locustfile's HTTP requests through the ledger. A whole answer's outcome waits for the file's verdict."""
 
     def __init__(self, environment: Environment, plan: LoadPlan, ledger: Ledger) -> None:
         self._plan, self._ledger = plan, ledger
+        self._http1 = Http1(plan, ledger)
         self._shared = Client(plan, ledger, fresh=False)
-        self._held: dict[int, tuple[Client, Outcome, object]] = {}
+        self._held: dict[int, tuple[Client, Outcome, object, Response]] = {}
         self.clients: dict[object, Client] = {}
         _divert_fast_http(self)
         _divert_requests(self)
@@ -47,14 +51,21 @@ class Switchboard:
             time.sleep(pause_s)
         named = [(name, value.decode("latin-1") if isinstance(value, bytes) else value) for name, value in headers]
         request = Request.build(
-            plan.target, method, path, [*named, *plan.headers.items()], _as_bytes(body), fresh=client.fresh
+            plan.target, method, path, [*named, *plan.headers.items()], _as_bytes(body), fresh=client.pool.fresh
         )
-        outcome = client.send(request, for_locustfile=True)
-        if not outcome.answer.is_whole:
+        answers = []
+
+        def attempt(entry: OpenRequest, end: RequestEnd, pool: ConnectionPool[Any]) -> str:
+            answers.append(Response(method, keep_body=True))
+            return self._http1.exchange(entry, end, pool, request, answers[-1])
+
+        outcome = client.send(attempt, for_locustfile=True)
+        answer = answers[-1]
+        if not answer.is_whole:
             client.conclude(outcome, accepted=True)
             raise ConnectionError(outcome.end.error or "the load has ended this stream")
-        self._held[id(outcome.answer)] = client, outcome, gevent.getcurrent()
-        return outcome.answer
+        self._held[id(answer)] = client, outcome, gevent.getcurrent(), answer  # which keeps its id taken
+        return answer
 
     def _client(self) -> Client:
         greenlet = gevent.getcurrent()
@@ -66,7 +77,7 @@ class Switchboard:
     def _on_request(self, response: object = None, exception: object = None, **_: object) -> None:
         answer = getattr(response, "_response", None) or getattr(getattr(response, "raw", None), "answer", None)
         if held := self._held.pop(id(answer), None):
-            client, outcome, _greenlet = held
+            client, outcome = held[:2]
             status, rejected = outcome.end.status, isinstance(exception, CatchResponseError)
             accepted = not rejected and (self._plan.expects(status) if self._plan.expect_status else not exception)
             client.conclude(outcome, accepted=accepted, detail=f"failure() on status {status}" if rejected else "")
@@ -75,7 +86,7 @@ class Switchboard:
         """Locust reports no request for a with-block that raises, as a failed assert does."""
         description, greenlet = describe(exception, self._plan), gevent.getcurrent()
         keys = [key for key, held in self._held.items() if held[2] is greenlet]
-        for client, outcome, _greenlet in map(self._held.pop, keys):
+        for client, outcome, _greenlet, _answer in map(self._held.pop, keys):
             client.conclude(outcome, accepted=False, detail=description)
         if not keys and self._client().resume_at < self._ledger.now():  # or else it follows from a lost request
             self._ledger.note_error(description, self._ledger.now())
@@ -84,7 +95,7 @@ class Switchboard:
         """Nor does it report one that has catch_response and no with-block, or whose block is left by a jump."""
         while True:
             time.sleep(1)
-            for key, (client, outcome, _) in list(self._held.items()):
+            for key, (client, outcome, *_) in list(self._held.items()):
                 if self._ledger.now() - outcome.end.t > UNCLAIMED_S:
                     del self._held[key]
                     client.conclude(outcome, accepted=self._plan.expects(outcome.end.status))
@@ -98,21 +109,21 @@ def _as_bytes(body: Any) -> bytes:
     return b"".join(map(_as_bytes, [body.read()] if hasattr(body, "read") else body))
 
 
-def _divert_fast_http(switchboard: Switchboard) -> None:
+def _divert_fast_http(sender: LocustfileRequests) -> None:
     def urlopen(_: LocustUserAgent, request: FastRequest) -> FastResponse:
         path = request.url_split.request_uri or "/"
-        answer: Any = switchboard.send(request.method, path, request.headers.items(), request.payload)
+        answer: Any = sender.send(request.method, path, request.headers.items(), request.payload)
         return FastResponse(answer, request=request, sent_request="")
 
     LocustUserAgent._urlopen = urlopen  # type: ignore[method-assign]
     LocustUserAgent.redirect_response_codes = frozenset()
 
 
-def _divert_requests(switchboard: Switchboard) -> None:
+def _divert_requests(sender: LocustfileRequests) -> None:
     class Adapter(HTTPAdapter):
         def send(self, request: Any, *_: Any, **__: Any) -> requests.Response:
             try:
-                answer = switchboard.send(request.method, request.path_url, request.headers.items(), request.body)
+                answer = sender.send(request.method, request.path_url, request.headers.items(), request.body)
             except ConnectionError as error:
                 raise requests.ConnectionError(error, request=request) from error
             return self.build_response(request, _Buffered(answer))
@@ -123,6 +134,8 @@ def _divert_requests(switchboard: Switchboard) -> None:
 
 
 class _Buffered(urllib3.HTTPResponse):
+    """A whole answer, in the form that `requests` expects from urllib3."""
+
     def __init__(self, answer: Response) -> None:
         self.answer = answer
         message = HTTPMessage()  # requests reads cookies from this

@@ -13,7 +13,7 @@ from locust import User
 from locust.env import Environment
 
 from spot_chaos.load.generator import locustfile
-from spot_chaos.load.generator.adapters import Switchboard
+from spot_chaos.load.generator.adapters import LocustfileRequests
 from spot_chaos.load.generator.client import Client
 from spot_chaos.load.generator.ledger import Ledger
 from spot_chaos.load.generator.users import added_users, built_in_users
@@ -37,6 +37,8 @@ _decode = msgspec.msgpack.Decoder(Command).decode
 
 
 class Agent:
+    """The part of a Locust process that runs its share of the users, obeys the drill's commands and reports to it."""
+
     def __init__(self, environment: Environment, plan: LoadPlan, share: Share, send: Callable[[bytes], None]) -> None:
         assert environment.runner
         self._environment, self._plan, self._share, self._send = environment, plan, share, send
@@ -86,7 +88,7 @@ class Agent:
     def _start_locustfile(self) -> None:
         environment, plan, ledger = self._environment, self._plan, self.ledger
         random.seed(f"{plan.seed}/{self._share.index}")
-        switchboard = Switchboard(environment, plan, ledger)
+        sender = LocustfileRequests(environment, plan, ledger)
         classes = list(locustfile.user_classes(environment, plan.clients))
         numbers = [number for number in plan.clients_of(self._share.index) if number < len(classes)]
         clients = [Client(plan, ledger, fresh=number % 2 == 0) for number in numbers]
@@ -98,7 +100,7 @@ class Agent:
             time.sleep(max(began + number / plan.clients * plan.ramp_s - ledger.now(), 0))
             user: User = classes[number](environment)
             greenlet = user.start(self._users)
-            switchboard.clients[greenlet] = client
+            sender.clients[greenlet] = client
             greenlet.link(lambda _, client=client: ledger.dismiss(client))
         environment.events.spawning_complete.fire(user_count=len(clients))
 

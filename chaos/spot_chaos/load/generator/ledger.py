@@ -7,10 +7,11 @@ from statistics import median
 import msgspec
 
 from spot_chaos.history.events import End, Event, Failure, RequestEnd, RequestStart
-from spot_chaos.load.generator.wire import Socket
+from spot_chaos.load.generator.sockets import Socket
 from spot_chaos.load.messages import Baseline, LoadPlan, Report, Share, ledger_source
 from spot_chaos.load.warmup import NO_ANSWER, OVER_LATENCY, REFUSED, TOO_SLOW, WRONG_BODY
 
+STREAM_PROVES_S = 1.0  # a stream is a success once it has delivered for this long
 _LATEST = 64
 _encode_lines = msgspec.json.Encoder().encode_lines
 _DESCRIPTIONS: dict[Failure, str] = {
@@ -29,7 +30,18 @@ _DESCRIPTIONS: dict[Failure, str] = {
 class OpenRequest:
     """An open request, and its current attempt."""
 
-    __slots__ = ("attempt", "began", "client", "connection", "deadline", "delivered", "id", "interrupted", "started")
+    __slots__ = (
+        "attempt",
+        "began",
+        "client",
+        "connection",
+        "deadline",
+        "delivered",
+        "id",
+        "interrupted",
+        "started",
+        "stream_began",
+    )
 
     def __init__(self, number: int, client: object, now: float) -> None:
         self.id = number
@@ -38,11 +50,22 @@ class OpenRequest:
         self.attempt = 0
         self.deadline = now
         self.delivered = 0.0  # when it last did, if the answer is a stream
+        self.stream_began = 0.0
         self.connection: Socket | None = None  # while the attempt is on the wire
         self.interrupted: str | None = None
 
+    def failure(self, *, begun: bool, vanished: bool) -> Failure | None:
+        """Of an attempt whose connection ended before its answer did. A stream that the load hung up is ok."""
+        if self.interrupted == "hung-up":
+            return None
+        if (self.interrupted or vanished) and not self.delivered:
+            return "timeout"
+        return "cut" if begun else "closed"
+
 
 class Ledger:
+    """The requests of one load process: those still open, the events not yet reported, and what the warm-up saw."""
+
     def __init__(self, plan: LoadPlan, share: Share) -> None:
         self._plan = plan
         self._index = share.index
@@ -94,10 +117,12 @@ class Ledger:
         entry.started, entry.interrupted = self.now(), None
         self._start(entry)
 
-    def note_delivery(self, entry: OpenRequest, *, proves: bool) -> None:
+    def note_delivery(self, entry: OpenRequest) -> None:
         """A stream's timeout runs from its latest delivery, and its longest gap counts as an answer's time."""
         now = self.now()
-        self._time(entry, now, proves=proves)
+        if not entry.delivered:
+            entry.stream_began = now
+        self._time(entry, now, proves=now - entry.stream_began >= STREAM_PROVES_S)
         entry.delivered, entry.deadline = now, now + self._timeout_s
 
     def conclude(self, entry: OpenRequest, end: RequestEnd, detail: str = "") -> None:

@@ -23,6 +23,8 @@ CLOCK_READINGS = 10
 
 
 class Master:
+    """Locust's master: it starts or admits the workers, and carries messages between them and the drill."""
+
     def __init__(self, environment: Environment, plan: LoadPlan, send: Callable[[bytes], None]) -> None:
         self._environment, self._plan, self._send = environment, plan, send
         self._token = secrets.token_hex()

@@ -11,7 +11,10 @@ from spot_chaos.load.messages import Frames, frame
 
 
 class Pipes:
-    """The process ends when its input does: a real thread sees to that, whatever a locustfile is busy with."""
+    """Framed messages on standard input and output.
+
+    The process ends when its input does: a real thread sees to that, whatever a locustfile is busy with.
+    """
 
     def __init__(self) -> None:
         self._input, self._output = os.dup(0), os.dup(1)

@@ -1,41 +1,23 @@
-"""One HTTP exchange on one connection, with FastHttpUser's parser.
+"""HTTP/1.1 requests and answers as bytes, with FastHttpUser's parser.
 
 Locust's own clients resend unasked, hide the socket and time out by the read, so a ledger cannot stand on them.
 """
 
-import errno
-import re
-import select
-import socket
-import ssl
-import struct
 from collections.abc import Iterable
-from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 from urllib.parse import quote
 
-from gevent.monkey import get_original  # type: ignore[import-untyped]
 from geventhttpclient.client import is_idempotent
 from geventhttpclient.response import HTTPResponse, HTTPSocketResponse
 
-from spot_chaos.history.events import Failure
 from spot_chaos.load.messages import Destination
 
-_poll = get_original("select", "poll")
-_NO_LINGER = struct.pack("ii", 1, 0)
 _STREAMS = ("text/event-stream", "application/x-ndjson")
-_CONNECT_FAILURES: dict[int | None, Failure] = {
-    errno.ECONNREFUSED: "refused",
-    errno.ECONNRESET: "refused",
-    errno.ETIMEDOUT: "connect-timeout",
-    errno.EHOSTUNREACH: "unreachable",
-    errno.EHOSTDOWN: "unreachable",
-    errno.ENETUNREACH: "unreachable",
-}
 
 
 class Request(NamedTuple):
+    """An HTTP/1.1 request, ready to send. A `fresh` one asks the server to close the connection after it."""
+
     method: str
     idempotent: bool
     fresh: bool
@@ -66,14 +48,15 @@ class Request(NamedTuple):
 
 
 class Response(HTTPSocketResponse):
-    """Fed from outside. Once whole, it can be read like any answer of FastHttpUser's."""
+    """An HTTP/1.1 answer, parsed from the bytes that it is fed. Once whole, it reads like any of FastHttpUser's."""
 
     _sent_request = ""
 
-    def __init__(self, method: str) -> None:
+    def __init__(self, method: str, *, keep_body: bool = False) -> None:
         HTTPResponse.__init__(self, method)
         self._sock = None
         self.block_size = self.DEFAULT_BLOCK_SIZE
+        self._keep_body = keep_body
         self._dropped = 0
         self.malformed = False
 
@@ -101,60 +84,12 @@ class Response(HTTPSocketResponse):
         delimited = "content-length" in self or "transfer-encoding" in self or not self.should_close()
         return 0 if delimited or not self.status else self._dropped + len(self._body_buffer) + 1
 
-    def body_has(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self._body_buffer.decode(errors="replace")))
+    @property
+    def body(self) -> bytearray:
+        return self._body_buffer
 
-    def drop_body(self, *, keeping: int) -> None:
-        """All but its first bytes."""
-        self._dropped += max(len(self._body_buffer) - keeping, 0)
-        del self._body_buffer[keeping:]
-
-
-class Socket:
-    __slots__ = ("opened", "port", "sock")
-
-    def __init__(self, opened: float) -> None:
-        self.opened = opened
-        self.port = 0
-        self.sock: socket.socket | None = None
-
-    def open(self, target: Destination, address: str) -> socket.socket:
-        self.sock = sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        sock.connect((address, target.port))
-        self.port = sock.getsockname()[1]
-        if target.tls:
-            self.sock = sock = _tls().wrap_socket(sock, server_hostname=target.host, do_handshake_on_connect=False)
-            sock.do_handshake()
-        return sock
-
-    def is_usable(self) -> bool:
-        """An idle connection has nothing to read, unless the server has closed it."""
-        poller = _poll()
-        poller.register(self.sock, select.POLLIN)
-        return not poller.poll(0)
-
-    def was_reset(self) -> bool:
-        """Also just after an orderly close, which is how a server's kernel answers a request that came too late."""
-        poller = _poll()
-        poller.register(self.sock, 0)
-        return bool(poller.poll(0))
-
-    def close(self, *, reset: bool = False) -> None:
-        """Also wakes whoever waits on it, with an OSError. A reset keeps the port out of TIME_WAIT."""
-        if sock := self.sock:
-            self.sock = None
-            with suppress(OSError):
-                self.port = self.port or sock.getsockname()[1]
-                if reset:
-                    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
-            sock.close()
-
-
-def connect_failure(error: OSError) -> Failure:
-    return "refused" if isinstance(error, ssl.SSLError) else _CONNECT_FAILURES.get(error.errno, "client")
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
+    def trim_body(self, *, keeping: int) -> None:
+        """Drop all but its first bytes, unless it is to be kept."""
+        if not self._keep_body:
+            self._dropped += max(len(self._body_buffer) - keeping, 0)
+            del self._body_buffer[keeping:]

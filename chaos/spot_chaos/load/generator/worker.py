@@ -23,7 +23,7 @@ MASTER_SILENCE_S = 20.0
 
 
 class Invitation(msgspec.Struct, tag=True):
-    """The token tells a master's own workers from others."""
+    """Where a worker finds its master. The token tells the master's own workers from remote ones."""
 
     host: str
     port: int
@@ -31,6 +31,8 @@ class Invitation(msgspec.Struct, tag=True):
 
 
 class Worker:
+    """A Locust worker: it joins a master, and runs the share of the load that it is given."""
+
     def __init__(self, invitation: Invitation) -> None:
         self._environment = Environment(events=locust.events)
         try:
