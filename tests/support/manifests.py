@@ -6,7 +6,9 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from spot_chaos.cli import main
-from spot_chaos.manifests.reader import Manifest
+from spot_chaos.manifests.objects import Manifest
+from spot_chaos.manifests.reader import read_manifests
+from spot_chaos.scenario.model import Scenario
 
 POD_SPEC = ("spec", "template", "spec")
 WEB_YAML = """\
@@ -75,6 +77,10 @@ def pdb(name="web", **spec):
 
 def manifests(*bodies):
     return [Manifest(one, origin="k8s") for one in bodies]
+
+
+def read_whole(sources, namespace="default", **options):
+    return read_manifests(Scenario.of({"manifests": sources, **options}), namespace).whole()
 
 
 def write(folder, files):

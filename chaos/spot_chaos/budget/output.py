@@ -8,23 +8,42 @@ from spot_chaos._util.phrases import counted
 from spot_chaos._util.text import harmless
 from spot_chaos.budget.checklist import checklist
 from spot_chaos.budget.model import Budget, secs
+from spot_chaos.budget.reading import BudgetReport
 from spot_chaos.judge.result import Finding
+from spot_chaos.manifests.reading import HOW_TO_GO_ON
 from spot_chaos.scenario.clouds import CLOUDS
 
 FORMAT_VERSION = 1
+MOST_WARNINGS = 20
 
 
-def as_json(budgets: Sequence[Budget], findings: Sequence[Finding]) -> str:
-    document = {"version": FORMAT_VERSION, "workloads": list(map(_workload, budgets)), "findings": findings}
+def as_json(report: BudgetReport, findings: Sequence[Finding]) -> str:
+    document = {
+        "version": FORMAT_VERSION,
+        "workloads": list(map(_workload, report.budgets)),
+        "findings": findings,
+        "warnings": report.warnings,
+        "unread": [{"problem": problem, "could_matter": matters} for problem, matters in report.unread.items()],
+    }
     return msgspec.json.format(msgspec.json.encode(document)).decode()
 
 
-def as_text(budgets: Sequence[Budget], findings: Sequence[Finding]) -> str:
-    lines = [line for budget in budgets for line in _sheet(budget)]
+def complaints(report: BudgetReport) -> Iterator[str]:
+    yield from (f"warning: {warning}" for warning in report.warnings[:MOST_WARNINGS])
+    if len(report.warnings) > MOST_WARNINGS:
+        yield f"warning: and {len(report.warnings) - MOST_WARNINGS:,} more, which --json lists"
+    for problem, matters in report.unread.items():
+        yield f"not read{'' if matters else ', and of no bearing here'}: {problem}"
+    if not report.is_complete:
+        yield HOW_TO_GO_ON
+
+
+def as_text(report: BudgetReport, findings: Sequence[Finding]) -> str:
+    lines = [line for budget in report.budgets for line in _sheet(budget)]
     for finding in findings:
         place = f"  {finding.place.file}:{finding.place.line}" if finding.place else ""
         lines += [f"{finding.severity} {finding.kind}{place}", f"  {finding.summary}", f"  Fix: {finding.fix}", ""]
-    lines.append(_conclusion(budgets, findings))
+    lines.append(_conclusion(report, findings))
     return "\n".join(map(harmless, lines))
 
 
@@ -71,13 +90,15 @@ def _sheet(budget: Budget) -> Iterator[str]:
     yield ""
 
 
-def _conclusion(budgets: Sequence[Budget], findings: Sequence[Finding]) -> str:
+def _conclusion(report: BudgetReport, findings: Sequence[Finding]) -> str:
     errors = sum(finding.severity == "error" for finding in findings)
     counts = f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
-    cloud = budgets[0].cloud.name
+    cloud = report.budgets[0].cloud.name
     if errors:
         return f"The budget cannot hold on {cloud}: {counts}."
-    timed = [budget for budget in budgets if budget.shutdown]
+    if not report.is_complete:
+        return f"No verdict on {cloud}, since what was not read could matter. In the rest: {counts}."
+    timed = [budget for budget in report.budgets if budget.shutdown]
     if not timed:
         return (
             f"Nothing rules the budget out on {cloud}: {counts}. Check it against a time with --shutdown or --from-run."

@@ -1,8 +1,8 @@
 """From manifests to one budget for each workload."""
 
 import contextlib
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from spot_chaos._util.durations import parse_duration
 from spot_chaos.budget.model import Budget, OwnWait, Shutdown
@@ -13,6 +13,7 @@ from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest
 from spot_chaos.manifests.ports import preferring, routes_for_traffic
 from spot_chaos.manifests.prestop import delay_of
+from spot_chaos.manifests.reading import Reading
 from spot_chaos.manifests.roles import is_dependency
 from spot_chaos.manifests.scripts import keeps_its_shell
 from spot_chaos.manifests.target import containers_meant, workloads_meant
@@ -27,14 +28,29 @@ _WAITS = {
 }
 
 
-def read_budgets(manifests: Sequence[Manifest], scenario: Scenario, shutdown: Shutdown | None) -> list[Budget]:
+class BudgetReport(NamedTuple):
+    """The budgets of the workloads that were asked for, and what the reading of their manifests left in doubt."""
+
+    budgets: list[Budget]
+    warnings: list[str]
+    unread: dict[str, bool]  # each problem, and whether it could matter to what was asked
+
+    @property
+    def is_complete(self) -> bool:
+        return not any(self.unread.values())
+
+
+def read_budgets(reading: Reading, scenario: Scenario, shutdown: Shutdown | None) -> BudgetReport:
     """`shutdown` and the scenario's replicas apply to each of them but a dependency."""
-    workloads = workloads_meant(Inventory(manifests), scenario.workload)
+    with reading.explaining():
+        workloads = workloads_meant(Inventory(reading.manifests), scenario.workload)
     if scenario.container:
         workloads = preferring(workloads, lambda one: scenario.container in [c.name for c in one.pod.spec.containers])
     own = set(preferring(workloads, lambda one: not is_dependency(one.pod)))
-    inventory = Inventory(manifests, dict.fromkeys(own, scenario.replicas))
-    return [_budget(one, inventory, scenario, shutdown if one in own else None, one not in own) for one in workloads]
+    inventory = Inventory(reading.manifests, dict.fromkeys(own, scenario.replicas))
+    budgets = [_budget(one, inventory, scenario, shutdown if one in own else None, one not in own) for one in workloads]
+    mattering = {one.problem for one in reading.unread_that_matters(workloads, only_these=bool(scenario.workload))}
+    return BudgetReport(budgets, reading.warnings, {one.problem: one.problem in mattering for one in reading.unread})
 
 
 def _budget(

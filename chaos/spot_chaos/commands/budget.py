@@ -5,16 +5,16 @@ from pathlib import Path
 
 import click
 
-from spot_chaos.commands._shared import scenario_flags
+from spot_chaos.commands._shared import complain, scenario_flags
 from spot_chaos.scenario import options
 lazy from spot_chaos._util.durations import parse_duration
 lazy from spot_chaos._util.errors import BadInput
 lazy from spot_chaos.budget.checks import check_budget
 lazy from spot_chaos.budget.model import Shutdown
-lazy from spot_chaos.budget.output import as_json, as_text
+lazy from spot_chaos.budget.output import as_json, as_text, complaints
 lazy from spot_chaos.budget.reading import read_budgets
 lazy from spot_chaos.budget.stored_run import read_stored_run
-lazy from spot_chaos.manifests.reader import manifests_of
+lazy from spot_chaos.manifests.reader import read_manifests
 lazy from spot_chaos.scenario.model import Scenario
 
 
@@ -31,7 +31,7 @@ def budget(
 ) -> None:
     """Work out the shutdown budget from MANIFESTS, without Docker.
 
-    Exits with 1 if it cannot hold on the chosen cloud.
+    Exits with 1 if it cannot hold on the chosen cloud, and with 2 if something that could matter cannot be read.
     """
 
     given, shutdown = options.given(flags), None
@@ -46,9 +46,13 @@ def budget(
             raise BadInput(f"--shutdown: {error}") from None
 
     scenario = Scenario.of({"manifests": manifests, **given})
-    budgets = read_budgets(manifests_of(scenario), scenario, shutdown)
-    if shutdown and shutdown.cut_short and not any(each.overruns for each in budgets):
+    report = read_budgets(read_manifests(scenario), scenario, shutdown)
+    if shutdown and shutdown.cut_short and not any(each.overruns for each in report.budgets):
         raise BadInput(f"the drain in {from_run} never finished, so it proves no budget: mend it, and run again")
-    findings = [finding for each in budgets for finding in check_budget(each)]
-    click.echo(as_json(budgets, findings) if wants_json else as_text(budgets, findings))
-    sys.exit(1 if any(finding.severity == "error" for finding in findings) else 0)
+    findings = [finding for each in report.budgets for finding in check_budget(each)]
+    click.echo(as_json(report, findings) if wants_json else as_text(report, findings))
+    for complaint in complaints(report):
+        complain(complaint)
+    if any(finding.severity == "error" for finding in findings):
+        sys.exit(1)
+    sys.exit(0 if report.is_complete else BadInput.exit_code)

@@ -10,9 +10,10 @@ from spot_chaos.judge.kinds import check_waivers
 from spot_chaos.load.planning import check_load
 from spot_chaos.manifests.describe import describe
 from spot_chaos.manifests.inventory import Inventory
+from spot_chaos.manifests.objects import Manifest
 from spot_chaos.manifests.owners import OWNERS
 from spot_chaos.manifests.pod_specs import containers_of, pod_template
-from spot_chaos.manifests.reader import Manifest, manifests_of
+from spot_chaos.manifests.reader import read_manifests
 from spot_chaos.manifests.target import Target, check_runnable, find_target, replaced_images
 from spot_chaos.scenario.model import Scenario
 
@@ -31,6 +32,7 @@ class Plan:
     manifests: list[Manifest]
     target: Target
     workload: Workload
+    warnings: list[str]  # about the manifests
 
     @classmethod
     def of(cls, scenario: Scenario, edit: Callable[[Target], None] | None = None) -> Plan:
@@ -38,7 +40,8 @@ class Plan:
         if not scenario.manifests:
             raise BadInput(f"drill {scenario.name} names no manifests")
         identity = f"spot-chaos-{secrets.token_hex(4)}"
-        manifests = manifests_of(scenario, namespace=identity)
+        reading = read_manifests(scenario, namespace=identity)
+        manifests = reading.whole()
         target = find_target(manifests, scenario)
         check_runnable(manifests, target, scenario)
         if edit:
@@ -46,7 +49,7 @@ class Plan:
         workload = describe(
             target.workload, target.container, Inventory(manifests, {target.workload: scenario.replicas})
         )
-        plan = cls(identity, scenario, manifests, target, workload)
+        plan = cls(identity, scenario, manifests, target, workload, reading.warnings)
         plan.check_expectations(scenario)
         if not scenario.no_load:
             check_load(scenario, pods=plan.workload.replicas)

@@ -1,6 +1,5 @@
 """Workloads that use another object's pod template, as a Rollout does with `workloadRef`."""
 
-from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
 
@@ -8,6 +7,7 @@ from spot_chaos._util.errors import BadInput
 from spot_chaos.history.facts import Place
 from spot_chaos.manifests import schema
 from spot_chaos.manifests.documents import Key
+from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest, dig
 from spot_chaos.manifests.owners import OWNERS, owner_of
 
@@ -16,14 +16,13 @@ def reference_in(manifest: Manifest) -> tuple[Key, ...] | None:
     return owner_of(manifest).template_reference(manifest.body) if manifest.is_a(*OWNERS) else None
 
 
-def with_borrowed_template(workload: Manifest, manifests: Sequence[Manifest]) -> Manifest:
+def with_borrowed_template(workload: Manifest, inventory: Inventory) -> Manifest:
     """The workload as its controller sees it, with the template filled in. Its places lead to the lender's file."""
     if (keys := reference_in(workload)) is None:
         return workload
     wanted = workload.view(schema.ObjectReference, at=keys)
-    named = (one for one in manifests if one.kind == wanted.kind and one.name == wanted.name)
-    lender = next((one for one in named if one.has_pods and one.is_beside(workload)), None)
-    if lender is None:
+    lender = inventory.find(wanted.kind, wanted.name, workload)
+    if lender is None or not lender.has_pods:
         lack = f"{wanted.kind}/{wanted.name}, which the manifests lack: add its file"
         raise BadInput(f"{workload.where(*keys)}: {workload} takes its pod template from {lack}")
     if dig(workload.body, *workload.template_at, "spec", "containers"):

@@ -1,9 +1,9 @@
 """Objects from a Helm chart, as `helm install` would create them."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 from spot_chaos._util.files import read_bytes, read_text
@@ -17,14 +17,18 @@ CHART_FILE = "Chart.yaml"
 KUBERNETES_VERSION = "1.34.0"  # with no cluster to ask, some builds of Helm assume 1.20
 
 _SOURCE = re.compile(r"# Source: [^/]+/(.+)")
-_KEY_WITH_INDENT = re.compile(r"[ -]*[\w./-]+:")
+_KEY_WITH_INDENT = re.compile(r"[ -]*+[\w./-]++:")
 
 
 def is_chart(path: Path) -> bool:
     return (path / CHART_FILE).is_file() or (path.suffix == ".tgz" and path.is_file())
 
 
-def read_chart(chart: Path, values: Sequence[Path], settings: Sequence[str], namespace: str) -> list[Manifest]:
+def read_chart(
+    chart: Path, values: Sequence[Path], settings: Sequence[str], namespace: str, warnings: list[str]
+) -> list[Manifest]:
+    if _about(chart, "type") == "library":
+        return []
     origin = f"the rendered chart {chart}"
     text = render(
         *("helm", "template", _release_name(chart), chart.absolute(), "--include-crds"),
@@ -33,21 +37,24 @@ def read_chart(chart: Path, values: Sequence[Path], settings: Sequence[str], nam
         *(f"--set={setting}" for setting in settings),
         origin=origin,
     )
-    rendered = text.split("\n")
+    output, repeats = _ChartOutput(chart, text), dict[int, str]()
+    documents = parse(text, origin, repeats.__setitem__)
+    warnings += [f"{output.template_of(line) or origin}: {repeat}" for line, repeat in repeats.items()]
     return [
-        Manifest(as_body(value, origin), partial(_locate, chart, rendered, lines), origin)
-        for value, lines in flattened(parse(text, origin, last_key_wins=True))
+        Manifest(as_body(value, origin), partial(output.locate, lines), origin)
+        for value, lines in flattened(documents)
         if _is_installed(value)
     ]
 
 
+def _about(chart: Path, key: str) -> str:
+    path = chart / CHART_FILE
+    return "".join(str(dig(one.value, key)) for one in parse(read_text(path), str(path))) if chart.is_dir() else ""
+
+
 def _release_name(chart: Path) -> str:
     """The chart's own name, with which most charts give their objects the plainest names."""
-    if chart.is_dir():
-        path = chart / CHART_FILE
-        name = "".join(str(dig(one.value, "name")) for one in parse(read_text(path), str(path), last_key_wins=True))
-    else:
-        name = re.sub(r"-v?[0-9]+\.[0-9].*", "", chart.stem)
+    name = _about(chart, "name") or re.sub(r"-v?[0-9]+\.[0-9].*", "", chart.stem)
     return re.sub("[^a-z0-9]+", "-", name.lower())[:53].strip("-") or "release"
 
 
@@ -62,18 +69,42 @@ def _is_installed(value: object) -> bool:
     return not hooks or "-install" in str(hooks)
 
 
-def _locate(chart: Path, rendered: list[str], lines: KeyLines, keys: tuple[Key, ...]) -> Place | None:
-    """The innermost of the keys that stands just once, at one indent, in both the template and its output."""
-    sources = {index: match[1] for index, line in enumerate(rendered) if (match := _SOURCE.fullmatch(line.rstrip()))}
-    source = sources.get(max((index for index in sources if index < lines.line), default=-1))
-    if source is None or not (chart / source).is_file():
+class _ChartOutput:
+    """What Helm printed for a chart, with the way back from each line to its template."""
+
+    def __init__(self, chart: Path, text: str) -> None:
+        self._lines = text.split("\n")
+        self._templates: list[Path | None] = []  # of each line
+        self._keys_printed: Counter[tuple[Path | None, str]] = Counter()
+        self._keys_written: dict[Path, dict[str, list[int]]] = {}
+        template = None
+        for line in self._lines:
+            if source := _SOURCE.fullmatch(line.rstrip()):
+                template = chart / source[1] if (chart / source[1]).is_file() else None
+            elif key := _KEY_WITH_INDENT.match(line):
+                self._keys_printed[template, key[0]] += 1
+            self._templates.append(template)
+
+    def template_of(self, line: int) -> Path | None:
+        return self._templates[line - 1] if line <= len(self._templates) else None
+
+    def locate(self, lines: KeyLines, keys: tuple[Key, ...]) -> Place | None:
+        """The innermost of the keys that stands just once, at one indent, in both the template and its output."""
+        if (template := self.template_of(lines.line)) is None:
+            return None
+        if template not in self._keys_written:
+            self._keys_written[template] = _lines_by_key(template)
+        for line in reversed(lines.along(keys)):
+            if line <= len(self._lines) and (key := _KEY_WITH_INDENT.match(self._lines[line - 1])):
+                found = self._keys_written[template][key[0]]
+                if len(found) == 1 == self._keys_printed[template, key[0]]:
+                    return Place(str(template), found[0])
         return None
-    starts = [*sources, len(rendered)]
-    output = [line for start, end in pairwise(starts) if sources[start] == source for line in rendered[start:end]]
-    template = read_bytes(chart / source).decode("utf-8-sig", errors="replace").split("\n")
-    for line in reversed(lines.along(keys)):
-        if line <= len(rendered) and (key := _KEY_WITH_INDENT.match(rendered[line - 1])):
-            found = [number for number, text in enumerate(template, 1) if text.startswith(key[0])]
-            if len(found) == 1 == sum(text.startswith(key[0]) for text in output):
-                return Place(str(chart / source), found[0])
-    return None
+
+
+def _lines_by_key(template: Path) -> dict[str, list[int]]:
+    lines = defaultdict(list)
+    for number, line in enumerate(read_bytes(template).decode("utf-8-sig", errors="replace").split("\n"), 1):
+        if key := _KEY_WITH_INDENT.match(line):
+            lines[key[0]].append(number)
+    return lines

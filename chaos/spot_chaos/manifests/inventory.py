@@ -10,6 +10,7 @@ from spot_chaos.history.facts import DisruptionBudget, Place
 from spot_chaos.manifests import schema
 from spot_chaos.manifests.autoscalers import AUTOSCALER_KINDS, Scaling, scaling_of
 from spot_chaos.manifests.documents import Key
+from spot_chaos.manifests.index import NamespacedIndex
 from spot_chaos.manifests.objects import KNOWN_KINDS, Manifest, dig
 from spot_chaos.manifests.owners import OWNERS, owner_of
 from spot_chaos.manifests.scripts import LONGEST_VALUE
@@ -24,9 +25,10 @@ class Inventory:
         lenders = {one.lender for one in manifests}
         self.deployed = [one for one in manifests if one not in lenders]  # a lender only holds a pod template
         self._given_replicas = replicas or {}
-        self._by_name: dict[tuple[str, str], list[Manifest]] = defaultdict(list)
+        self._by_name = NamespacedIndex[Manifest]()
         for manifest in self.of_kind(*KNOWN_KINDS):
-            self._by_name[manifest.kind, manifest.name].append(manifest)
+            self._by_name.add((manifest.kind, manifest.name), manifest, manifest)
+        self._entries: dict[Manifest, dict[str, str]] = {}
 
     def of_kind(self, *kinds: str) -> list[Manifest]:
         return [manifest for manifest in self.deployed if manifest.is_a(*kinds)]
@@ -36,34 +38,16 @@ class Inventory:
         return self.of_kind(*OWNERS)
 
     def find(self, kind: str, name: str, beside: Manifest) -> Manifest | None:
-        return next((one for one in self._by_name[kind, name] if one.is_beside(beside)), None)
-
-    @cached_property
-    def _services(self) -> list[tuple[Manifest, schema.ServiceSpec]]:
-        return [(one, one.view(schema.Service).spec) for one in self.of_kind("Service")]
-
-    @cached_property
-    def _budgets(self) -> list[tuple[Manifest, schema.DisruptionBudgetSpec]]:
-        return [(one, one.view(schema.PodDisruptionBudget).spec) for one in self.of_kind("PodDisruptionBudget")]
-
-    @cached_property
-    def _scalings(self) -> dict[tuple[str, str], list[Scaling]]:
-        by_target = defaultdict(list)
-        for scaling in map(scaling_of, self.of_kind(*AUTOSCALER_KINDS)):
-            by_target[scaling.target.kind, scaling.target.name].append(scaling)
-        return by_target
+        return next(iter(self._by_name.beside(beside, (kind, name))), None)
 
     def services(self, workload: Manifest) -> list[tuple[Manifest, schema.ServiceSpec]]:
-        labels = workload.pod.metadata.labels.items()
-        return [
-            (one, spec)
-            for one, spec in self._services
-            if spec.selector and spec.selector.items() <= labels and spec.type != "ExternalName"
-            if one.is_beside(workload)
-        ]
+        return self._services[workload]
+
+    def disruption_budgets(self, workload: Manifest) -> list[tuple[Manifest, DisruptionBudget]]:
+        return self._budgets[workload]
 
     def scalings(self, workload: Manifest) -> list[Scaling]:
-        return [one for one in self._scalings[workload.kind, workload.name] if one.autoscaler.is_beside(workload)]
+        return self._scalings.beside(workload, (workload.kind, workload.name))
 
     def replicas(self, workload: Manifest) -> int:
         """The fewest that it runs with: an autoscaler's minimum overrides the workload's own number."""
@@ -83,29 +67,52 @@ class Inventory:
                 return scaling.fewest, scaling.autoscaler, scaling.at
         return 1 if written is None else written, workload, keys
 
-    def disruption_budgets(self, workload: Manifest) -> list[tuple[Manifest, DisruptionBudget]]:
-        labels = workload.pod.metadata.labels
-        return [
-            (one, DisruptionBudget(name=one.name, evictions_allowed=self._evictions_allowed(one, spec)))
-            for one, spec in self._budgets
-            if spec.selector and spec.selector.selects(labels) and one.is_beside(workload)
-        ]
+    @cached_property
+    def _scalings(self) -> NamespacedIndex[Scaling]:
+        by_target = NamespacedIndex[Scaling]()
+        for scaling in map(scaling_of, self.of_kind(*AUTOSCALER_KINDS)):
+            by_target.add((scaling.target.kind, scaling.target.name), scaling.autoscaler, scaling)
+        return by_target
 
     @cached_property
-    def _labelled_workloads(self) -> list[tuple[Manifest, dict[str, str]]]:
-        return [(one, one.pod.metadata.labels) for one in self.workloads]
+    def _services(self) -> dict[Manifest, list[tuple[Manifest, schema.ServiceSpec]]]:
+        by_workload = defaultdict(list)
+        for service in self.of_kind("Service"):
+            spec = service.view(schema.Service).spec
+            if spec.selector and spec.type != "ExternalName":
+                for workload in self._selected(schema.Selector(spec.selector), service):
+                    by_workload[workload].append((service, spec))
+        return by_workload
 
-    def _evictions_allowed(self, budget: Manifest, spec: schema.DisruptionBudgetSpec) -> int:
-        """A budget counts the pods of every workload that it selects, and rounds percentages up."""
-        pods = sum(
-            self.replicas(one)
-            for one, labels in self._labelled_workloads
-            if spec.selector and spec.selector.selects(labels) and one.is_beside(budget)
-        )
-        if spec.max_unavailable is not None:
-            return min(pods, _scaled(spec.max_unavailable, pods))
-        # With neither field, the controller expects no pods, and so allows no eviction.
-        return 0 if spec.min_available is None else max(0, pods - _scaled(spec.min_available, pods))
+    @cached_property
+    def _budgets(self) -> dict[Manifest, list[tuple[Manifest, DisruptionBudget]]]:
+        by_workload = defaultdict(list)
+        for budget in self.of_kind("PodDisruptionBudget"):
+            spec = budget.view(schema.PodDisruptionBudget).spec
+            workloads = self._selected(spec.selector, budget) if spec.selector else []
+            allowed = _evictions_allowed(spec, pods=sum(map(self.replicas, workloads)))
+            for workload in workloads:
+                by_workload[workload].append((budget, DisruptionBudget(name=budget.name, evictions_allowed=allowed)))
+        return by_workload
+
+    @cached_property
+    def _by_label(self) -> NamespacedIndex[tuple[Manifest, dict[str, str]]]:
+        """Each workload under each label of its pods, and under None."""
+        index = NamespacedIndex[tuple[Manifest, dict[str, str]]]()
+        for workload in self.workloads:
+            labels = workload.pod.metadata.labels
+            for label in (None, *labels.items()):
+                index.add(label, workload, (workload, labels))
+        return index
+
+    def _selected(self, selector: schema.Selector, holder: Manifest) -> list[Manifest]:
+        """A selected pod has one label of each of these lists, so only those with the rarest are looked at."""
+        needs: list[Sequence[tuple[str, str] | None]] = [[None], *([label] for label in selector.match_labels.items())]
+        for one in selector.match_expressions:
+            needs += [[(one.key, value) for value in dict.fromkeys(one.values)]] if one.operator == "In" else []
+        rarest = min(needs, key=lambda labels: sum(map(self._by_label.count, labels)))
+        found = (pair for label in rarest for pair in self._by_label.beside(holder, label))
+        return [workload for workload, labels in found if selector.selects(labels)]
 
     def environment(self, workload: Manifest, container: schema.ContainerSpec) -> dict[str, str]:
         """The variables that the manifests give in the clear. An empty value is one that cannot be known."""
@@ -125,7 +132,17 @@ class Inventory:
 
     def _data(self, kind: str, reference: schema.Reference | None, beside: Manifest) -> dict[str, str]:
         found = self.find(kind, reference.name, beside) if reference else None
-        return found.view(schema.Data).entries if found else {}
+        if found and found not in self._entries:
+            self._entries[found] = found.view(schema.Data).entries
+        return self._entries[found] if found else {}
+
+
+def _evictions_allowed(spec: schema.DisruptionBudgetSpec, pods: int) -> int:
+    """A budget counts the pods of every workload that it selects, and rounds percentages up."""
+    if spec.max_unavailable is not None:
+        return min(pods, _scaled(spec.max_unavailable, pods))
+    # With neither field, the controller expects no pods, and so allows no eviction.
+    return 0 if spec.min_available is None else max(0, pods - _scaled(spec.min_available, pods))
 
 
 def _filled_in(value: str, variables: dict[str, str]) -> str:

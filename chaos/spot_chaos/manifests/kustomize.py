@@ -2,7 +2,9 @@
 
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property, partial
 from pathlib import Path
@@ -30,10 +32,15 @@ class Part(NamedTuple):
 
 
 def is_kustomization(path: Path) -> bool:
-    return any((path / name).is_file() for name in FILE_NAMES)
+    """Flux has a Kustomization too, an object for the cluster, which is often saved under the same name."""
+    if not any((path / name).is_file() for name in FILE_NAMES):
+        return False
+    return not str(dig(_settings(_settings_file(path)).value, "apiVersion")).startswith("kustomize.toolkit.fluxcd.io/")
 
 
 class Kustomization:
+    """A folder that Kustomize renders."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -56,6 +63,12 @@ class Kustomization:
         """In the order in which they apply."""
         return list(_parts(self.folder, "", "", seen={self.folder.resolve()}))
 
+    @property
+    def files(self) -> list[Path]:
+        """Those that it is made of here, with the settings of each kustomization among them."""
+        paths = [self.folder, *(part.path for part in self.parts)]
+        return [_settings_file(path) if is_kustomization(path) else path for path in paths]
+
     @cached_property
     def _documents(self) -> list[tuple[Part, Document]]:
         files = [part for part in self.parts if part.path.is_file()]
@@ -65,15 +78,27 @@ class Kustomization:
         except BadInput:
             return []  # Kustomize took the file, so only the places are lost
 
+    @cached_property
+    def _by_name(self) -> dict[tuple[bool, str, str], list[int]]:
+        """The position of each patch under the name that it is for, and of each base under the name that it gets."""
+        positions = defaultdict(list)
+        for position, (part, one) in enumerate(self._documents):
+            name = _name(one.value) if part.is_patch else _new_name(part, one)
+            positions[part.is_patch, str(dig(one.value, "kind")), name].append(position)
+        return positions
+
+    @cached_property
+    def _operations(self) -> list[tuple[Part, Document]]:
+        return [(part, one) for part, one in self._documents if dig(one.value, "path")]
+
     def _locate(self, body: dict[str, Any], keys: tuple[Key, ...]) -> Place | None:
         """A value is placed in the last file that gives it as it was rendered; a missing key, in the base."""
-        same_kind = [(part, one) for part, one in self._documents if dig(one.value, "kind") == body["kind"]]
-        renamed = [(part, one) for part, one in same_kind if _new_name(part, one) == _name(body)]
-        bases = [(part, one) for part, one in renamed if not part.is_patch]
+        kind = str(body.get("kind"))
+        bases = [self._documents[position] for position in self._by_name[False, kind, _name(body)]]
         if len(bases) != 1:
             return None
-        names = {_name(bases[0][1].value), _name(body)}
-        patches = [(part, one) for part, one in same_kind if part.is_patch and _name(one.value) in names]
+        positions = {at for name in (_name(bases[0][1].value), _name(body)) for at in self._by_name[True, kind, name]}
+        patches = [self._documents[position] for position in sorted(positions)]
         wanted = dig(body, *keys) if keys else None
         for part, (value, lines) in bases if wanted is None else reversed(bases + patches):
             own_keys = _aligned(keys, body, value)
@@ -86,7 +111,7 @@ class Kustomization:
         pointer = "".join(f"/{key}" for key in keys)
         places = {
             Place(str(part.path), lines.along(("value",))[-1])
-            for part, (step, lines) in self._documents
+            for part, (step, lines) in self._operations
             if (dig(step, "path"), dig(step, "value")) == (pointer, wanted)
         }
         return places.pop() if len(places) == 1 else None
@@ -118,7 +143,11 @@ def _settings_file(folder: Path) -> Path:
 
 
 def _settings(path: Path) -> Document:
-    return next(iter(parse(read_text(path), str(path), last_key_wins=True)), Document({}, KeyLines(1, {})))
+    """Empty where they cannot be read: Kustomize then says why."""
+    with suppress(BadInput):
+        for document in parse(read_text(path), str(path)):
+            return document
+    return Document({}, KeyLines(1))
 
 
 def _in_place(patch: str, path: Path, line: int) -> str | None:

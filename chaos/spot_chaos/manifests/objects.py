@@ -1,7 +1,7 @@
 """One Kubernetes object of the user's, and where it was written."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,12 +42,6 @@ KNOWN_KINDS: dict[str, tuple[tuple[str, ...], type[schema.View]]] = {
     **{kind: (owner.groups, owner.shape) for kind, owner in OWNERS.items()},
 }
 
-_BELONGS_IN = {
-    "terminationGracePeriodSeconds": "the pod's spec, beside `containers`",
-    "lifecycle": "a container",
-    "preStop": "a container's `lifecycle`",
-}
-
 
 @dataclass(eq=False)
 class Manifest:
@@ -68,11 +62,11 @@ class Manifest:
 
     @property
     def name(self) -> str:
-        return str(self.body["metadata"].get("name") or self.body["metadata"].get("generateName") or "")
+        return str(dig(self.body, "metadata", "name") or dig(self.body, "metadata", "generateName") or "")
 
     @property
     def namespace(self) -> str | None:
-        return self.body["metadata"].get("namespace") or None
+        return str(dig(self.body, "metadata", "namespace") or "") or None
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"
@@ -89,9 +83,10 @@ class Manifest:
     def is_a(self, *kinds: str) -> bool:
         return self.kind in kinds and self.group in KNOWN_KINDS[self.kind][0]
 
-    def is_beside(self, other: Manifest) -> bool:
-        """An object with no namespace lands in whichever one it is applied to."""
-        return None in (self.namespace, other.namespace) or self.namespace == other.namespace
+    @property
+    def is_helm_release(self) -> bool:
+        """Flux's order to install a chart, whose objects only Helm can tell."""
+        return (self.group, self.kind) == ("helm.toolkit.fluxcd.io", "HelmRelease")
 
     @property
     def has_pods(self) -> bool:
@@ -111,19 +106,17 @@ class Manifest:
 
     def view[V: schema.View](self, shape: type[V], at: tuple[Key, ...] = ()) -> V:
         """Raises BadInput, with the line, where the body, or its part at these keys, does not have this shape."""
+        part = dig(self.body, *at)
+        if isinstance(part, dict):  # so that the rest, which may be large, is not copied
+            part = {key: part[key] for key in shape.__struct_encode_fields__ if key in part}
         try:
-            return msgspec.convert(_without_nulls(dig(self.body, *at)), shape)
+            return msgspec.convert(_without_nulls(part), shape)
         except msgspec.ValidationError as error:
             problem, _, path = str(error).partition(" - at `$")
             path = "".join(f".{key}" for key in at) + path
             keys = [name or int(index) for name, index in re.findall(r"\.(\w+)|\[([0-9]+)\]", path)]
             problem = problem.replace(" | null", "").replace("`object`", "a mapping").replace("`array`", "a list")
             raise BadInput(f"{self.where(*keys)}: {path.strip('.`') or 'the object'}: {problem}") from None
-
-    def slips(self, shape: type[schema.View]) -> Iterator[str]:
-        """Keys in the wrong case or the wrong block, which would silently be read as unset."""
-        for keys, problem in _slips(self.body, self.view(shape), ()):
-            yield f"{self.where(*keys)}: {problem}"
 
 
 def dig(value: Any, *keys: Key) -> Any:
@@ -138,26 +131,10 @@ def dig(value: Any, *keys: Key) -> Any:
 
 def _without_nulls(value: Any, key: str = "") -> Any:
     """Kubernetes reads a null field as unset, and a null in a map or list of texts as an empty text."""
-    of_texts = key in ("data", "stringData", "labels", "annotations", "matchLabels", "args", "command")
+    of_texts = key in ("data", "stringData", "labels", "annotations", "matchLabels", "binaryData", "args", "command")
     if isinstance(value, dict):
         kept = value.items() if of_texts else (item for item in value.items() if item[1] is not None)
         return {name: _without_nulls("" if inner is None else inner, name) for name, inner in kept}
     if isinstance(value, list):
         return [_without_nulls("" if inner is None and of_texts else inner) for inner in value]
     return value
-
-
-def _slips(written: Any, read: object, keys: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], str]]:
-    if isinstance(read, list) and written:
-        for index, pair in enumerate(zip(written, read, strict=True)):
-            yield from _slips(*pair, (*keys, index))
-    elif isinstance(read, schema.View) and written:
-        fields = dict(zip(read.__struct_encode_fields__, read.__struct_fields__, strict=True))
-        spellings = {name.lower(): name for name in fields}
-        for key, value in written.items():
-            if key in fields:
-                yield from _slips(value, getattr(read, fields[key]), (*keys, key))
-            elif meant := spellings.get(re.sub("[-_]", "", key.lower())):
-                yield (*keys, key), f"Kubernetes knows no {key!r}: write {meant!r}"
-            elif key in _BELONGS_IN and not isinstance(read, schema.Probe):
-                yield (*keys, key), f"{key} belongs in {_BELONGS_IN[key]}"

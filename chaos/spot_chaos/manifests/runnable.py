@@ -5,27 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spot_chaos.manifests import schema
+from spot_chaos.manifests.built_in import REMOVED_VERSIONS
 from spot_chaos.manifests.documents import Key
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest, dig
 from spot_chaos.manifests.owners import OWNERS
 from spot_chaos.manifests.secrets import from_base64
 
-# From Kubernetes' Deprecated API Migration Guide: the release by which each had gone, and its successor.
-_REMOVED = {
-    "apps/v1beta1": ("1.16", "apps/v1"),
-    "apps/v1beta2": ("1.16", "apps/v1"),
-    "extensions/v1beta1": ("1.22", "apps/v1, or networking.k8s.io/v1 for an Ingress"),
-    "admissionregistration.k8s.io/v1beta1": ("1.22", "admissionregistration.k8s.io/v1"),
-    "apiextensions.k8s.io/v1beta1": ("1.22", "apiextensions.k8s.io/v1"),
-    "networking.k8s.io/v1beta1": ("1.22", "networking.k8s.io/v1"),
-    "rbac.authorization.k8s.io/v1beta1": ("1.22", "rbac.authorization.k8s.io/v1"),
-    "scheduling.k8s.io/v1beta1": ("1.22", "scheduling.k8s.io/v1"),
-    "batch/v1beta1": ("1.25", "batch/v1"),
-    "policy/v1beta1": ("1.25", "policy/v1"),
-    "autoscaling/v2beta1": ("1.25", "autoscaling/v2"),
-    "autoscaling/v2beta2": ("1.26", "autoscaling/v2"),
-}
 _IN_EVERY_NAMESPACE = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
 _IMAGE = re.compile(r"(?!.*://)[A-Za-z0-9\[][\w.:/@\[\]-]*")
 
@@ -70,8 +56,8 @@ def _of_workload(workload: Manifest, inventory: Inventory, new_images: Mapping[s
 
 
 def _of_object(manifest: Manifest) -> Iterator[str]:
-    if (version := manifest.body["apiVersion"]) in _REMOVED:
-        release, successor = _REMOVED[version]
+    if (version := manifest.body["apiVersion"]) in REMOVED_VERSIONS:
+        release, successor = REMOVED_VERSIONS[version]
         where = manifest.where("apiVersion")
         yield f"{where}: {manifest} uses {version}, which Kubernetes {release} and later do not serve: use {successor}"
     if not dig(manifest.body, "metadata", "name"):

@@ -1,4 +1,4 @@
-"""Typed views of the few Kubernetes fields that are read here. The API server checks all the others."""
+"""Typed views of the few Kubernetes fields that are read here. fields.py checks the others."""
 
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ Share = Count | Annotated[str, Meta(pattern=r"^[0-9]{1,3}%$")]
 
 
 class View(Struct, rename="camel", frozen=True):
-    pass
+    """A part of a Kubernetes object. Each subclass has those fields of its namesake in the API that are read here."""
 
 
 class Metadata(View, frozen=True):
@@ -22,12 +22,16 @@ class Metadata(View, frozen=True):
 
 
 class Object(View, frozen=True):
+    """What every object has."""
+
     api_version: str
     kind: str
     metadata: Metadata
 
 
 class Reference(View, frozen=True):
+    """A ConfigMap or a Secret, or one key of it, that a container takes variables from."""
+
     name: str = ""
     key: str | None = None
     optional: bool = False
@@ -59,6 +63,8 @@ class Sleep(View, frozen=True):
 
 
 class Call(View, frozen=True):
+    """An `httpGet` or `tcpSocket` action."""
+
     port: PortNumber | str
 
 
@@ -67,12 +73,14 @@ class Probe(View, frozen=True):
     tcp_socket: Call | None = None
 
 
-class Hook(Probe, frozen=True, forbid_unknown_fields=True):
+class Hook(Probe, frozen=True):
+    """A preStop or postStart action."""
+
     exec: Exec | None = None
     sleep: Sleep | None = None
 
 
-class Lifecycle(View, frozen=True, forbid_unknown_fields=True):
+class Lifecycle(View, frozen=True):
     pre_stop: Hook | None = None
     post_start: Hook | None = None
     stop_signal: str = ""
@@ -107,6 +115,8 @@ class KeyToPath(View, frozen=True):
 
 
 class Mounted(View, frozen=True):
+    """The ConfigMap, Secret or claim behind a volume."""
+
     name: str = ""
     secret_name: str = ""
     claim_name: str = ""
@@ -166,6 +176,8 @@ class ControllerSpec(View, frozen=True):
 
 
 class Controller(View, frozen=True):
+    """An object with a pod template in its spec, such as a Deployment."""
+
     spec: ControllerSpec
 
 
@@ -189,6 +201,8 @@ class Service(View, frozen=True):
 
 
 class Requirement(View, frozen=True):
+    """One of a selector's `matchExpressions`."""
+
     key: str
     operator: Annotated[str, Meta(pattern="^(In|NotIn|Exists|DoesNotExist)$")]
     values: list[str] = []
@@ -199,7 +213,7 @@ class Requirement(View, frozen=True):
         return (self.key in labels) == (self.operator == "Exists")
 
 
-class Selector(View, frozen=True, forbid_unknown_fields=True):
+class Selector(View, frozen=True):
     match_labels: dict[str, str] = {}
     match_expressions: list[Requirement] = []
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spot_chaos._util.errors import BadInput
+from spot_chaos._util.phrases import listed
 from spot_chaos.manifests import schema
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest
@@ -60,6 +61,9 @@ def workloads_meant(inventory: Inventory, wanted: str | None) -> list[Manifest]:
     """Those that `[[NAMESPACE/]KIND/]NAME` names, or all. Never empty."""
     workloads = inventory.workloads
     if not workloads:
+        if releases := [str(one) for one in inventory.deployed if one.is_helm_release]:
+            remedy = "render its chart, as in `helm template CHART --values FILE | spot-chaos budget -`"
+            raise BadInput(f"the workloads of {listed(releases)} are in a chart: {remedy}")
         others = ", ".join(map(str, inventory.of_kind("DaemonSet", "ReplicaSet", "Job", "Pod")))
         raise BadInput(f"the manifests hold no {_KINDS_IN_WORDS}{others and f', only {others}'}")
     if wanted is None:
@@ -68,7 +72,7 @@ def workloads_meant(inventory: Inventory, wanted: str | None) -> list[Manifest]:
     required = {_SHORT_KINDS.get(word, word.partition(".")[0]) for word in qualifiers}
     if named := [one for one in workloads if one.name == name and required <= {one.kind.lower(), one.namespace}]:
         return named
-    raise BadInput(f"no {_KINDS_IN_WORDS} is {wanted!r}: choose with --workload\n{_listed(workloads)}")
+    raise BadInput(f"no {_KINDS_IN_WORDS} is {wanted!r}: choose with --workload\n{_one_to_a_line(workloads)}")
 
 
 def containers_meant(workload: Manifest, wanted: str | None) -> list[schema.ContainerSpec]:
@@ -98,10 +102,10 @@ def _choose_workload(inventory: Inventory, scenario: Scenario) -> Manifest:
     choices = preferring(choices, inventory.replicas)
     choices = preferring(choices, lambda one: takes_load(one) != scenario.no_load)
     if len(choices) > 1:
-        raise BadInput(f"several workloads could be reclaimed: choose with --workload\n{_listed(choices)}")
+        raise BadInput(f"several workloads could be reclaimed: choose with --workload\n{_one_to_a_line(choices)}")
     return choices[0]
 
 
-def _listed(workloads: list[Manifest]) -> str:
+def _one_to_a_line(workloads: list[Manifest]) -> str:
     names_repeat = len(set(map(str, workloads))) < len(workloads)
     return "\n".join(f"  {one.namespace}/{one}" if names_repeat and one.namespace else f"  {one}" for one in workloads)

@@ -8,16 +8,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from spot_chaos._util.errors import BadInput
-from spot_chaos._util.files import STANDARD_INPUT
-from spot_chaos.manifests.reader import read_manifests
-from spot_chaos.manifests.target import Target, find_target
 from spot_chaos.scenario.file import FILE_NAME
 from spot_chaos.scenario.model import Scenario
 
 DISTRIBUTION = "pytest-spot-chaos"
 TEST_FILE = Path("tests/test_spot_chaos.py")
 WORKFLOW_FILE = Path(".github/workflows/spot-chaos.yml")
-USUAL_FOLDERS = ("k8s", "kubernetes", "manifests", "deploy", "helm", "chart", "charts")
+CHOICES = ("set", "exclude", "replicas", "workload", "container", "service", "port")
 TO_FILL_IN = "FILL IN"
 
 _SCENARIO = """\
@@ -92,34 +89,27 @@ jobs:
 """
 
 
-def starter_files(scenario: Scenario) -> tuple[dict[Path, str], Target]:
-    """Each file's text, by its path from the current folder. Raises BadInput where a drill could not choose."""
-    sources = scenario.manifests or _usual_sources()
-    if STANDARD_INPUT in sources:
-        raise BadInput("a scenario file cannot keep standard input: save the manifests to a file, and name it")
-    target = find_target(read_manifests(sources, values=scenario.values), scenario)
-
-    manifests, values = _relative(sources), _relative(scenario.values)
-    choices = {
-        name: value for name in ("workload", "container", "service", "port") if (value := getattr(scenario, name))
-    }
-    switches = [] if target.target_port else ["no_load"]
+def starter_files(scenario: Scenario) -> dict[Path, str]:
+    """Each file's text, by its path from the current folder."""
+    manifests, values = _relative(scenario.manifests), _relative(scenario.values)
     options = [f"manifests = [{', '.join(map(_quoted, manifests))}]"]
     arguments = [f"ROOT / {_quoted(path)}" for path in manifests]
     if values:
         options.append(f"values = [{', '.join(map(_quoted, values))}]")
         arguments.append(f"values=[{', '.join(f'ROOT / {_quoted(path)}' for path in values)}]")
-    options += [f"{name} = {_quoted(value)}" for name, value in choices.items()] + [
-        f"{name} = true" for name in switches
-    ]
-    arguments += [f"{name}={_quoted(value)}" for name, value in choices.items()] + [f"{name}=True" for name in switches]
+    for name in CHOICES:
+        if value := getattr(scenario, name):
+            options.append(f"{name} = {_literal(value)}")
+            arguments.append(f"{name}={_literal(value)}")
+    if scenario.no_load:
+        options.append("no_load = true")
+        arguments.append("no_load=True")
     path = _quoted(scenario.path)
-    files = {
+    return {
         Path(FILE_NAME): _SCENARIO.format(options="\n".join(options) + "\n", path=path),
         TEST_FILE: _TEST.format(arguments=", ".join(arguments), path=path),
         WORKFLOW_FILE: _WORKFLOW.format(source=_install_source()),
     }
-    return files, target
 
 
 def write_if_absent(path: Path, text: str) -> bool:
@@ -135,11 +125,10 @@ def write_if_absent(path: Path, text: str) -> bool:
     return True
 
 
-def _usual_sources() -> list[Path]:
-    found = [Path(name) for name in USUAL_FOLDERS if Path(name).is_dir()]
-    if len(found) != 1:
-        raise BadInput(f"name your manifests, as in `spot-chaos init {found[0] if found else USUAL_FOLDERS[0]}/`")
-    return found
+def _literal(value: str | int | tuple[str, ...]) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_quoted, value))}]"
+    return _quoted(value) if isinstance(value, str) else str(value)
 
 
 def _relative(paths: Sequence[Path]) -> list[str]:

@@ -8,11 +8,10 @@ from spot_chaos._util.errors import BadInput
 from spot_chaos.history import facts
 from spot_chaos.manifests.describe import describe
 from spot_chaos.manifests.patch import apply_proposal, proposal_patch
-from spot_chaos.manifests.reader import read_manifests
 from spot_chaos.manifests.secrets import secret_values
 from spot_chaos.manifests.target import check_runnable, find_target
 from spot_chaos.scenario.model import Scenario
-from support.manifests import WEB_YAML, body, container, deployment, manifests, pdb, service, write
+from support.manifests import WEB_YAML, body, container, deployment, manifests, pdb, read_whole, service, write
 
 
 def described(*bodies):
@@ -47,7 +46,7 @@ def test_each_container_has_its_role_and_its_hook():
 def test_each_setting_has_its_line(tmp_path):
     budget = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: p}\n"
     budget += "spec:\n  selector: {}\n  maxUnavailable: 0"
-    found = read_manifests([write(tmp_path, {"a.yaml": f"{WEB_YAML}        - name: proxy\n---\n{budget}"})])
+    found = read_whole([write(tmp_path, {"a.yaml": f"{WEB_YAML}        - name: proxy\n---\n{budget}"})])
     lines = {setting: place.line for setting, place in describe(found[0], "app", found).places.items()}
     assert lines == {
         "workload": 2, "replicas": 6, "grace": 13, "prestop": 19, "command": 15, "memory": 15, "sidecar": 21, "pdb": 28
@@ -142,7 +141,7 @@ def test_any_wrong_value_is_read_or_refused(tmp_path_factory, data, wrong):
     parent, key = places[data.draw(st.integers(0, len(places) - 1))]
     parent[key] = wrong
     try:
-        found = read_manifests([write(tmp_path_factory.getbasetemp(), {"wrong.json": bodies}) / Path("wrong.json")])
+        found = read_whole([write(tmp_path_factory.getbasetemp(), {"wrong.json": bodies}) / Path("wrong.json")])
         target = find_target(found, Scenario())
         check_runnable(found, target, Scenario())
     except BadInput:

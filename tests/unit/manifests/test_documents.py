@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from spot_chaos._util import shell
 from spot_chaos._util.errors import BadInput
+from spot_chaos.manifests import documents
 from spot_chaos.manifests.documents import DEEPEST, parse
 from support.manifests import write
 
@@ -68,24 +69,34 @@ def test_lines_lead_to_the_key_or_the_nearest_one_around_it():
 
 
 def test_json_values_in_a_row_keep_their_lines():
-    documents = parse('\t{\n\t"a":1\n}\n\n{"b":\n[\n2]}{"c": 1e2}', "f")
-    assert [one.value for one in documents] == [{"a": 1}, {"b": [2]}, {"c": 100}]
-    assert documents[1].lines.along(("b", 0)) == [5, 5, 7]
+    parsed = parse('\t{\n\t"a":1\n}\n\n{"b":\n[\n2]}{"c": 1e2}', "f")
+    assert [one.value for one in parsed] == [{"a": 1}, {"b": [2]}, {"c": 100}]
+    assert parsed[1].lines.along(("b", 0)) == [5, 5, 7]
 
 
 def test_empty_documents_and_joined_byte_order_marks_are_nothing():
     assert values("---\n# only a comment\n---\na: 1\n...\n---\n\ufeffb: 2\n---\n") == [{"a": 1}, {"b": 2}]
 
 
-def test_a_repeated_key_is_taken_only_where_it_is_not_ambiguous():
-    assert values("a: 1\na: 1") == [{"a": 1}]
-    assert values("a: 1\na: 2", last_key_wins=True) == [{"a": 2}]
+def test_the_last_of_a_repeated_key_wins_with_a_warning_where_that_changes_something():
+    warnings = {}
+    text = "a: 1\na: 1\nb: {x: 1}\nb: {z: hunter2}\nc: {<<: {k: 1}, k: 2}"
+    assert values(text, warn=warnings.__setitem__) == [{"a": 1, "b": {"z": "hunter2"}, "c": {"k": 2}}]
+    assert warnings == {
+        4: "'b' is given twice, and as in kubectl only this last one counts; is a `---` missing between two objects?"
+    }
+
+
+def test_countless_small_lists_are_refused(monkeypatch):
+    monkeypatch.setattr(documents, "MOST_COLLECTIONS", 3)
+    assert values("[[], {}]") == [[[], {}]]
+    with pytest.raises(BadInput, match="limit of 3 lists and mappings"):
+        values("[[], {}, []]")
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("kind: A\nx: 1\nkind: B", "f.yaml:3: 'kind' has another value on line 1; is a `---` missing"),
         ("a:\n\tb: 1", "f.yaml:2: not valid YAML"),
         ('{"a": 1,\n "b" 2 "c"}', "f.yaml:2: not valid YAML or JSON"),
         ("a:\n\tb: 1", "spaces, not tabs"),
@@ -122,7 +133,7 @@ def test_nesting_up_to_the_limit_is_read():
     assert values(text) == [json.loads(text)]
 
 
-@pytest.mark.parametrize("line", ["p: *hunter2", 'p: "hunter2', "p: hunter2: x", "p: @hunter2", "p: a\np: hunter2"])
+@pytest.mark.parametrize("line", ["p: *hunter2", 'p: "hunter2', "p: hunter2: x", "p: @hunter2"])
 def test_a_refusal_never_quotes_a_value(line):
     with pytest.raises(BadInput) as refusal:
         values(line)

@@ -11,8 +11,7 @@ from spot_chaos._util.files import MOST_BYTES
 from spot_chaos.history.facts import Place
 from spot_chaos.manifests import folders
 from spot_chaos.manifests.documents import MOST_OBJECTS
-from spot_chaos.manifests.reader import read_manifests
-from support.manifests import POD_SPEC, WEB_YAML, body, deployment, service, write
+from support.manifests import POD_SPEC, WEB_YAML, body, deployment, read_whole, service, write
 
 
 @pytest.fixture(autouse=True)
@@ -22,11 +21,11 @@ def _in_a_fresh_folder(tmp_path, monkeypatch):
 
 def read(content, **options):
     write(".", {"a.yaml": content})
-    return read_manifests([Path("a.yaml")], **options)
+    return read_whole([Path("a.yaml")], **options)
 
 
 def names(*sources):
-    return [str(one) for one in read_manifests(list(map(Path, sources)))]
+    return [str(one) for one in read_whole(list(map(Path, sources)))]
 
 
 def test_a_manifest_knows_its_name_and_its_lines():
@@ -40,7 +39,7 @@ def test_a_manifest_knows_its_name_and_its_lines():
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_file_reads_alike_however_it_was_saved(encoding, newline):
     write("k8s", {"WEB.YML": ("# café\n" + WEB_YAML).replace("\n", newline).encode(encoding)})
-    [web] = read_manifests([Path("k8s")])
+    [web] = read_whole([Path("k8s")])
     assert web.body == yaml.safe_load(WEB_YAML)
     assert web.place("spec", "replicas").line == 7
 
@@ -55,9 +54,9 @@ def test_lists_give_their_items():
 
 def test_standard_input_can_be_read_twice_into_fresh_objects(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(WEB_YAML.encode())))
-    [first] = read_manifests([Path("-")])
+    [first] = read_whole([Path("-")])
     first.body["spec"]["replicas"] = 9
-    [second] = read_manifests([Path("-")])
+    [second] = read_whole([Path("-")])
     assert (second.body["spec"]["replicas"], second.place(), second.where()) == (2, None, "standard input:1")
 
 
@@ -104,7 +103,7 @@ def test_an_object_given_twice_counts_once_and_namespaces_tell_objects_apart():
         (WEB_YAML.replace("  name: web", "  labels: {}"), "a.yaml:3: this Deployment has no name"),
         (WEB_YAML.replace("45", "45s"), "a.yaml:13: spec.template.spec.terminationGracePeriodSeconds: Expected `int`"),
         (WEB_YAML.replace("sleep 5", "sleep, 5"), "a.yaml:20: spec.template.spec.containers[0].lifecycle.preStop.exec"),
-        (WEB_YAML.replace("preStop", "prestop"), "unknown field `prestop`"),
+        (WEB_YAML.replace("preStop", "prestop"), "a.yaml:19: Kubernetes knows no 'prestop': write 'preStop'"),
         (WEB_YAML.replace("Seconds", "seconds"), "a.yaml:13: Kubernetes knows no 'terminationGracePeriodseconds'"),
         (WEB_YAML + "          terminationGracePeriodSeconds: 9", "a.yaml:21: terminationGracePeriodSeconds belongs"),
         (WEB_YAML + "          preStop: {}", "a.yaml:21: preStop belongs in a container's `lifecycle`"),
@@ -132,15 +131,15 @@ def test_every_file_s_problem_is_given_at_once_and_no_secret():
         names("a.yaml", "b.yaml", "c.yaml")
     assert [line[:18] for line in str(refusal.value).splitlines()] == [
         "a.yaml:2: not vali",
-        "cannot read c.yaml",
         "b.yaml:7: stringDa",
+        "cannot read c.yaml",
     ]
     assert "86420" not in str(refusal.value)
 
 
 def test_sources_that_cannot_be_used_are_refused():
     with pytest.raises(BadInput, match="no manifests were given"):
-        read_manifests([])
+        read_whole([])
     with pytest.raises(BadInput, match="no chart is among"):
         read(WEB_YAML, values=[Path("values.yaml")])
     with pytest.raises(BadInput, match=r"cannot read .*too long"):

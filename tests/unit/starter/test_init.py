@@ -10,11 +10,12 @@ import pytest
 import yaml
 
 from spot_chaos._util import shell
+from spot_chaos.drill.plan import Plan
 from spot_chaos.fixtures import App, DrillResult, Spot
 from spot_chaos.scenario.file import read_scenarios
 from spot_chaos.starter import files as starter
 from spot_chaos.starter.files import TEST_FILE, WORKFLOW_FILE
-from support.manifests import WEB_YAML, container, deployment, spot_chaos, write
+from support.manifests import WEB_YAML, container, deployment, pdb, service, spot_chaos, write
 
 SCENARIO_FILE = Path("spot-chaos.toml")
 
@@ -69,6 +70,36 @@ def test_a_chart_keeps_its_values():
     run_the_test().deploy.assert_called_once_with(Path.cwd() / "chart", values=[Path.cwd() / "prod.yaml"])
 
 
+def test_settings_exclusions_and_replicas_reach_both_files():
+    write("chart", {"Chart.yaml": "apiVersion: v2\nname: c\nversion: 1.0.0", "templates/web.yaml": WEB_YAML})
+    spot_chaos("init", "--set", 'a="b"', "--exclude", "old", "--replicas", 3)
+    [scenario] = read_scenarios(SCENARIO_FILE)
+    assert (scenario.set, scenario.exclude, scenario.replicas) == (('a="b"',), ("old",), 3)
+    run_the_test().deploy.assert_called_once_with(Path.cwd() / "chart", set=['a="b"'], exclude=["old"], replicas=3)
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        (["k8s-specifications/web.yaml", "k8s/README.md"], ["k8s-specifications"]),
+        (["src/main/kube/app/web.yaml", "src/main/kube/net/service.yaml"], ["src/main/kube"]),
+        (["service.yaml", "web.yaml"], ["service.yaml", "web.yaml"]),
+        ([".deploy/web.yaml"], [".deploy"]),
+        (["ops/web.yaml", "examples/web.yaml", "monitoring/service.yaml"], ["ops"]),
+    ],
+)
+def test_manifests_are_found_by_their_content(files, found):
+    write(".", {name: service() if "service" in name else WEB_YAML for name in files})
+    assert spot_chaos("init").exit_code == 0
+    assert read_scenarios(SCENARIO_FILE)[0].manifests == tuple(map(Path, found))
+
+
+def test_what_is_broken_and_has_no_bearing_is_excluded_so_that_the_drill_can_start():
+    write("k8s", {"web.yaml": WEB_YAML, "job[1].yaml": "apiVersion: batch/v1\nkind: Job\nspec: {{ .spec }}"})
+    assert "excluded from the drill: k8s/job[1].yaml:3" in spot_chaos("init").stderr
+    assert Plan.of(read_scenarios(SCENARIO_FILE)[0]).workload.name == "web"
+
+
 def test_it_never_overwrites():
     write(".", {"k8s/web.yaml": WEB_YAML, SCENARIO_FILE: "mine", "tests/keep": ""})
     TEST_FILE.symlink_to("elsewhere.py")
@@ -80,6 +111,8 @@ def test_it_never_overwrites():
     ("files", "arguments", "message"),
     [
         ({}, [], "name your manifests"),
+        ({"a/web.yaml": WEB_YAML, "b/web.yaml": WEB_YAML}, [], "there are manifests in a, b: name yours"),
+        ({"a/web.yaml": WEB_YAML, "a/pdb.yaml": pdb(minAvailible=1)}, [], "write 'minAvailable'"),
         ({}, ["-"], "standard input"),
         ({"k8s/a.json": [deployment(), deployment("api")]}, [], "choose with --workload"),
     ],

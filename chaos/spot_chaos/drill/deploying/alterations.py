@@ -48,7 +48,7 @@ class Altered:
 
     def __init__(self, plan: Plan, site: Site) -> None:
         self._plan, self._site = plan, site
-        self.notes: list[str] = []
+        self.notes = list(plan.warnings)
         self.objects: list[Json] = []
         self._note(f"objects that name no namespace went into {plan.namespace}")
         self._note("pods were labelled, and placed on the drill's nodes")
