@@ -73,7 +73,9 @@ def _unknown(key: str, mapping: dict[str, Any], shape: str, at: tuple[Key, ...])
         return Flaw(at, f"{key} belongs in {_DECISIVE[key]}", is_mistake=True)
     decisive = [name for name in unset if name in _DECISIVE]
     if meant := meant_by(key, unset) or meant_by(key, decisive, loosely=True):
-        return Flaw(at, f"Kubernetes knows no {key!r}: write {meant!r}", is_mistake=True)
+        # Kubernetes does add plurals, as it did with clusterIPs and podCIDRs.
+        may_be_newer = key == f"{meant}s" and meant not in (*_DECISIVE, "selector") and shape not in _NEVER_EMPTY
+        return Flaw(at, f"Kubernetes knows no {key!r}: write {meant!r}", is_mistake=not may_be_newer)
     if shape in _NEVER_EMPTY and len(unset) == len(api.shapes[shape]):
         return Flaw(at, f"Kubernetes {api.release} has no {key!r} here, only {', '.join(unset)}", is_mistake=True)
-    return Flaw(at, f"Kubernetes {api.release} has no field {key!r} here; kubectl refuses it unless the cluster has")
+    return Flaw(at, f"Kubernetes {api.release} has no field {key!r} here: kubectl refuses it, unless it is newer")

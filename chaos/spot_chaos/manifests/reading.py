@@ -44,4 +44,6 @@ class Reading:
         try:
             yield
         except BadInput as error:
-            raise BadInput("\n".join([*(one.problem for one in self.unread), str(error)])) from None
+            if not self.unread:
+                raise
+            raise BadInput("\n".join([*(one.problem for one in self.unread), f"Leaving that out, {error}"])) from None

@@ -50,6 +50,7 @@ def _problem(groups: list[list[Manifest]], source_of: Mapping[Manifest, Path]) -
     for group in groups:
         sources = [source_of[one] for one in group]
         folders = dict.fromkeys(path if path.is_dir() else path.parent for path in sources)
-        places |= dict.fromkeys(map(str, folders if len(folders) > 1 else sources))
+        tells_them_apart = len(folders) > 1 and all(folders.keys().isdisjoint(one.parents) for one in folders)
+        places |= dict.fromkeys(map(str, folders if tells_them_apart else sources))
     names = listed(list(dict.fromkeys(str(group[0]) for group in groups)), 2)
     return f"there are rival versions of {names}: give one of {listed(sorted(places), _MOST_NAMED)}"

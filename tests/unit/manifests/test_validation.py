@@ -54,6 +54,7 @@ def test_a_misspelt_field_is_refused_with_the_right_one(read, text, right, wrong
         (WEB_YAML.replace("exec: {command: [sh, -c, sleep 5]}", "command: [sleep, '5']"), "only exec, httpGet, sleep"),
         (pdb(selector={"app": "web"}), "only matchExpressions, matchLabels"),
         (pdb(minAvailible=1), "write 'minAvailable'"),
+        (body("PodDisruptionBudget", "a", "policy/v1", spec={"selectors": {}}), "write 'selector'"),
         (deployment(pod={"replicas": 3}), "replicas belongs in"),
     ],
     ids=lambda value: value[-30:] if isinstance(value, str) else None,
@@ -67,6 +68,7 @@ def test_what_would_be_dropped_or_read_as_a_default_is_refused(read, content, me
     ("content", "warning"),
     [
         (deployment(pod={"quantumZone": "a"}), "has no field 'quantumZone' here"),
+        (deployment(pod={"hostnames": ["a"]}), "write 'hostname'"),
         (WEB_YAML + "            onPause: {}", "a.yaml:21: Kubernetes 1."),
         (WEB_YAML + "          stdin: 'true'", "a.yaml:21: 'stdin' must be true or false"),
         (WEB_YAML + "          volumeMounts: [{name: a}]", "'mountPath' is required"),
