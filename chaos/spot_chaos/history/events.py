@@ -132,6 +132,7 @@ class Steady(Event, tag="steady", kw_only=True):
     timeout_s: float
     server: str = ""  # the Server header
     added_clients: int = 0  # by which the drill raised its own load
+    self_reported: bool = False  # some outcomes are the word of a locustfile's own client, with no port
 
 
 class Control(Event, tag="control", kw_only=True):
@@ -261,8 +262,9 @@ class RequestStart(Event, tag="request", kw_only=True):
 
 
 Failure = Literal[
-    "refused", "unreachable", "connect-timeout", "status", "closed", "cut", "timeout", "client", "body", "slow"
-]
+    "refused", "unreachable", "connect-timeout", "status", "closed", "cut", "timeout", "client", "body", "slow",
+    "socket-cut", "reported",
+]  # fmt: skip
 
 
 class RequestEnd(Event, tag="response", kw_only=True):
@@ -271,7 +273,8 @@ class RequestEnd(Event, tag="response", kw_only=True):
     The client knows of `refused`, `unreachable`, `connect-timeout` and an unexpected `status`. The request was sent and
     never answered in full where the connection `closed` with no byte of an answer, was `cut` within one, or met the
     `timeout`. `client` is the load generator's own trouble, such as running out of files. A whole answer can have the
-    wrong `body`, or be too `slow`.
+    wrong `body`, or be too `slow`. A WebSocket that ends with no close frame is a `socket-cut`, even with no message
+    open. A locustfile's own client can have `reported` a failure.
     """
 
     id: int
@@ -285,6 +288,16 @@ class RequestEnd(Event, tag="response", kw_only=True):
     streamed: bool = False  # the answer was a stream, and ended by itself
     unread: bool = False  # the connection was `closed` by a reset, so the server had not read the request
     unsized: int = 0  # the length of an answer that only the connection's end delimits, plus 1
+    resendable: bool = False  # the protocol proves that the server never took the work that it `closed`
+    grpc_status: int = 0
+
+
+class SocketClosed(Event, tag="socket-closed", kw_only=True):
+    """The server closed a WebSocket cleanly, with a close frame of this code. `opened` is when the socket was."""
+
+    port: int
+    opened: float
+    code: int
 
 
 class LoadStatus(Event, tag="load-status", kw_only=True):
@@ -300,7 +313,7 @@ AnyEvent = (
     Header | End | Closed | Trouble | PhaseStart | Phase | Pressure | Deployed | PodPlaced | ContainerStarted
     | MainProcess | Endpoints | Steady | Control | Notice | MetadataRead | Taint | Eviction | PodDeleting | PodWarning
     | StopSignal | ForceKill | Exit | OutOfMemory | Log | NodeKill | Connection | RequestStart | RequestEnd | LoadStatus
-    | PodReadiness | NodeRemoved | Recovery
+    | SocketClosed | PodReadiness | NodeRemoved | Recovery
 )  # fmt: skip
 
 

@@ -60,6 +60,8 @@ class RecordedScenario(Struct, kw_only=True, frozen=True):
     nodes: int = 1
     doomed_pods: int | None = None
 
+    protocol: str | None = None  # None is HTTP/1.1
+    proto: str | None = None
     path: str = "/"
     method: str = "GET"
     headers: dict[str, str] = {}

@@ -23,6 +23,7 @@ class LoadPlan(Struct, tag=True, kw_only=True, frozen=True):
     path: str
     headers: dict[str, str]
     body: bytes
+    grpc_schema: bytes = b""  # a FileDescriptorSet
     expect_status: frozenset[int]
     expect_body: str | None
     max_latency_s: float | None
@@ -48,6 +49,10 @@ class LoadPlan(Struct, tag=True, kw_only=True, frozen=True):
     @property
     def workers(self) -> int:
         return self.processes + self.remote_workers
+
+    @property
+    def needs_reflection(self) -> bool:
+        return self.protocol == "grpc" and not self.grpc_schema and bool(self.body or self.expect_body)
 
     def clients_of(self, index: int) -> list[int]:
         """Dealt out in pairs, since even clients open fresh connections and odd ones keep theirs."""
@@ -131,6 +136,7 @@ class Report(Struct, tag=True, kw_only=True):
     unproven: int  # clients with no success in this warm-up
     stall_s: float
     baseline: Baseline
+    self_reported: bool = False  # a locustfile has users that bring their own client
 
 
 class Accepted(Struct, tag=True):
@@ -141,6 +147,7 @@ class Failed(Struct, tag=True):
     """A reply that a load process cannot go on, and why."""
 
     message: str
+    bad_input: bool = True
 
 
 Upward = Report | Accepted | Failed

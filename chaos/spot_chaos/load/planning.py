@@ -7,6 +7,7 @@ import resource
 from spot_chaos._util.errors import BadInput
 from spot_chaos.load.addresses import host_and_port, is_loopback, resolve
 from spot_chaos.load.messages import LoadPlan
+from spot_chaos.load.protocols import check_request
 from spot_chaos.scenario.clouds import timing
 from spot_chaos.scenario.model import Scenario
 
@@ -33,6 +34,7 @@ def check_load(scenario: Scenario, *, pods: int) -> None:
     _bind(scenario)
     _processes(scenario, _clients(scenario, pods))
     _locustfile_source(scenario)
+    check_request(scenario)
 
 
 def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float, workload: str = "") -> LoadPlan:
@@ -53,6 +55,8 @@ def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float, work
         periods = (QUICK_PERIOD_S, QUICK_PERIOD_S, QUICK_PERIOD_S, slow_s)
     return LoadPlan(
         target=target,
+        protocol=scenario.protocol or "http1",
+        grpc_schema=check_request(scenario),
         method=scenario.method,
         path=scenario.path,
         headers=scenario.headers,

@@ -11,7 +11,7 @@ from contextlib import suppress
 import msgspec
 
 from spot_chaos._util import shell
-from spot_chaos._util.errors import BadInput
+from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.history.events import LoadStatus
 from spot_chaos.history.recorder import Recorder, Source
 from spot_chaos.load.messages import (
@@ -62,7 +62,7 @@ class LocustProcess:
     def begin(self, plan: LoadPlan) -> None:
         """Waits only where Locust has input of the user's to check."""
         self._workers = plan.workers
-        self._checking = bool(plan.locustfile or plan.remote_workers)
+        self._checking = bool(plan.locustfile or plan.remote_workers or plan.needs_reflection)
         self._status = self._recorder.source("load")
         for index in range(plan.workers):
             self._recorder.announce(ledger_source(index))
@@ -70,7 +70,8 @@ class LocustProcess:
         if self._checking:
             self._recorder.waiter.until(lambda: self._answer, seconds=JOIN_S, what="Locust to load its input")
             if isinstance(self._answer, Failed):
-                raise BadInput(self._recorder.redactor.redact(self._answer.message))
+                problem = BadInput if self._answer.bad_input else Inconclusive
+                raise problem(self._recorder.redactor.redact(self._answer.message))
 
     def wait_joined(self) -> None:
         what = "Locust to start" if self._workers == 1 else f"all {self._workers} load workers to connect"

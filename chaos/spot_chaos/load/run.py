@@ -1,6 +1,7 @@
 """One drill's load, from the drill's side. Locust is never imported here."""
 
 import time
+from collections.abc import Iterable
 from functools import partial
 
 from spot_chaos._util.errors import BadInput, Inconclusive
@@ -12,6 +13,7 @@ from spot_chaos.load.process import LocustProcess
 from spot_chaos.load.raising import clients_to_add
 from spot_chaos.load.warmup import QUIET_S, WarmUpState
 from spot_chaos.scenario.model import Scenario
+lazy from spot_chaos.load.detection import right_protocol
 
 SLACK_S = 30.0
 
@@ -31,10 +33,15 @@ class LoadRun:
         self._added, self._raised_at = 0, 0.0
 
     def start(self, scenario: Scenario, *, url: str, pods: int, prestop_s: float, spring_boot: bool = False) -> None:
-        """`url` is scheme://host:port. Returns at once, or as soon as a locustfile has loaded."""
+        """`url` is scheme://host:port. Returns at once, or once it has loaded a locustfile or asked for a schema."""
         plan = make_plan(scenario, url=url, pods=pods, prestop_s=prestop_s, workload=self._recorder.workload)
-        self._locust.begin(plan)
         self._plan, self._timeout_s = plan, plan.timeout_s
+        try:
+            self._locust.begin(plan)
+        except BadInput as error:
+            if plan.needs_reflection:
+                self._check_protocol(str(error), [])
+            raise
         self._may_raise = not (scenario.in_flight or scenario.rate or scenario.locustfile)
         self._to_add = partial(clients_to_add, plan, pods=max(pods, 1), spring_boot=spring_boot)
 
@@ -53,8 +60,15 @@ class LoadRun:
                 break
             self._locust.command(WarmUp(self._plan.timeout_s))
         self._locust.lost_in_warm_up = sum(report.lost for report in self._locust.reports)
+        self_reported = any(report.self_reported for report in self._locust.reports)
         self._recorder.drill.emit(
-            Steady(since=state.since, timeout_s=self._timeout_s, server=state.server, added_clients=self._added)
+            Steady(
+                since=state.since,
+                timeout_s=self._timeout_s,
+                server=state.server,
+                added_clients=self._added,
+                self_reported=self_reported,
+            )
         )
 
     def lower(self) -> None:
@@ -102,6 +116,8 @@ class LoadRun:
         hung_up = 0.0
         while self._adjusted(state := self._state()) or not state.is_steady:
             if state.is_hopeless(self._plan.ramp_s) or time.monotonic() > give_up_at:
+                if state.first_success is None:
+                    self._check_protocol(state.explain(remedy=False), state.errors)
                 problem = BadInput if state.is_bad_input else Inconclusive
                 raise problem(f"no steady baseline after {state.now - state.began:.0f} s: {state.explain()}")
             if hung_up < state.oldest <= state.spoiled < state.settled:  # only a stream is too old to be judged
@@ -109,6 +125,10 @@ class LoadRun:
                 self._locust.command(HangUp(hung_up))
             self._recorder.waiter.within(1, lambda: min(report.t for report in self._locust.reports) > state.now)
         return state
+
+    def _check_protocol(self, symptom: str, errors: Iterable[str]) -> None:
+        if right := right_protocol(self._plan, errors):
+            raise BadInput(f"the port speaks {right}, not {self._plan.protocol} ({symptom}): give --protocol {right}")
 
     def _adjusted(self, state: WarmUpState) -> bool:
         """Add clients once every client has had an answer, and take them away if errors follow."""

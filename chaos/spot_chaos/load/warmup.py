@@ -14,14 +14,28 @@ REFUSED = "a refused connection"
 TOO_SLOW = "an answer slower than the timeout"
 
 MALFORMED = "an answer that is not HTTP/1.1"
+NOT_HTTP2 = "an answer that is not HTTP/2"
+NOT_GRPC = "an answer that is not gRPC"
+GRPC_ANSWER = "a gRPC error"
+NOT_WEBSOCKET = "an answer that is not WebSocket"
+NOT_UPGRADED = "an HTTP answer in place of a WebSocket"
 NO_ANSWER = "a connection closed with no answer"
 BAD_TLS = "a failed TLS handshake"
 BAD_CERTIFICATE = "a certificate that cannot be verified"
 WRONG_BODY = "a body with no match for --expect-body"
 OVER_LATENCY = "an answer slower than --max-latency"
+_GRPC_CODES = (
+    "OK", "CANCELLED", "UNKNOWN", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "NOT_FOUND", "ALREADY_EXISTS",
+    "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION", "ABORTED", "OUT_OF_RANGE", "UNIMPLEMENTED",
+    "INTERNAL", "UNAVAILABLE", "DATA_LOSS", "UNAUTHENTICATED",
+)  # fmt: skip
 # Running the drill again cannot mend these.
 _WRONG_REQUEST = {
-    MALFORMED: "the port speaks another protocol, so check --port",
+    **dict.fromkeys(
+        (MALFORMED, NOT_HTTP2, NOT_GRPC, NOT_WEBSOCKET), "the port speaks another protocol, so check --port"
+    ),
+    GRPC_ANSWER: "give --protocol grpc",
+    NOT_UPGRADED: "check --path",
     NO_ANSWER: "the port may speak TLS or another protocol, so check --port",
     BAD_TLS: "check the URL's scheme and port",
     BAD_CERTIFICATE: "name the file of its authority in SSL_CERT_FILE, or check the URL's host",
@@ -33,6 +47,12 @@ _WRONG_REQUEST = {
     "status 405": "check --method",
     "status 415": "give a Content-Type with --header",
     "status 422": "check --body",
+    "status 426": "check --protocol",
+    "gRPC status INVALID_ARGUMENT": "check --body",
+    "gRPC status NOT_FOUND": "check --body",
+    "gRPC status PERMISSION_DENIED": "give credentials with --header",
+    "gRPC status UNAUTHENTICATED": "give credentials with --header",
+    "gRPC status UNIMPLEMENTED": "check --path",
 }
 _REMEDIES = {
     **_WRONG_REQUEST,
@@ -40,6 +60,10 @@ _REMEDIES = {
     TOO_SLOW: "raise --timeout",
     OVER_LATENCY: "raise --max-latency",
 }
+
+
+def grpc_error(code: int) -> str:
+    return f"gRPC status {_GRPC_CODES[code] if code < len(_GRPC_CODES) else code}"
 
 
 class WarmUpState:
@@ -96,14 +120,14 @@ class WarmUpState:
     def is_bad_input(self) -> bool:
         return self.first_success is None and bool(self.errors) and self.errors.keys() <= _WRONG_REQUEST.keys()
 
-    def explain(self) -> str:
+    def explain(self, *, remedy: bool = True) -> str:
         if not self.errors:
             if self.first_success is None:
                 return "no request was answered"
             return f"{self.unproven:,} clients had no answer" if self.unproven else "some requests had no answer"
         common = self.errors.most_common(4)
-        remedy = "".join(f": {_REMEDIES[error]}" for error, _ in common[:1] if error in _REMEDIES)
+        advice = "".join(f": {_REMEDIES[error]}" for error, _ in common[:1] if remedy and error in _REMEDIES)
         if self.first_success is None and len(common) == 1:
-            return f"all {common[0][1]:,} requests got {common[0][0]}{remedy}"
+            return f"all {common[0][1]:,} requests got {common[0][0]}{advice}"
         start = "no request succeeded" if self.first_success is None else "errors kept coming"
-        return f"{start} ({', '.join(f'{count:,} got {error}' for error, count in common)}){remedy}"
+        return f"{start} ({', '.join(f'{count:,} got {error}' for error, count in common)}){advice}"

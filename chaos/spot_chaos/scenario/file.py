@@ -16,7 +16,7 @@ MOST_BYTES = 2**20
 MOST_DRILLS = 1_000
 DEEPEST_KEY = 20
 
-_PATH_OPTIONS = ("manifests", "values", "locustfile")
+_PATH_OPTIONS = ("manifests", "values", "locustfile", "proto")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 # tomllib takes quadratic time over the parts of one dotted key.
 _KEY_PART = r"""(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')"""

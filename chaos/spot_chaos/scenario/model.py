@@ -47,7 +47,14 @@ HeaderValue = Annotated[str, Field(pattern=r"^[^\r\n\x00]*$")]
 JobPattern = Annotated[str, AfterValidator(_one_group)]
 CloudName = Literal["generic", "alibaba", "aws", "azure", "gcp", "tencent"]
 
-_RIVALS = [("in_flight", "rate"), ("rate", "locustfile"), ("expect_body", "locustfile"), ("marker", "no_marker")]
+_RIVALS = [
+    ("in_flight", "rate"),
+    ("rate", "locustfile"),
+    ("expect_body", "locustfile"),
+    ("protocol", "locustfile"),
+    ("proto", "locustfile"),
+    ("marker", "no_marker"),
+]
 _FORMS = {
     "name": "use letters, digits, dots, hyphens and underscores, and start with a letter or a digit",
     "path": "it must start with / and hold no white space",
@@ -84,6 +91,8 @@ class Scenario(BaseModel):
     doomed_pods: int | None = Field(None, ge=0, le=1000)
 
     # The load
+    protocol: Annotated[Literal["http1", "http2", "grpc", "websocket"], Lower] | None = None
+    proto: Path | None = None
     path: str = Field("/", pattern=r"^/[^\s]*$")
     method: Annotated[Token, AfterValidator(str.upper)] = "GET"
     headers: Annotated[dict[Token, HeaderValue], BeforeValidator(_headers)] = {}

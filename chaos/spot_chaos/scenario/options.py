@@ -34,6 +34,8 @@ DEPLOY = (
     Option("doomed_pods", "N", "How many of the workload's pods to put on them. Default: one a node."),
 )
 REQUESTS = (
+    Option("protocol", "NAME", "http1, http2, grpc or websocket. Default: what the Service's port says, or http1."),
+    Option("proto", "FILE", "gRPC's schema, as a .proto or descriptor file. Default: ask the server's reflection."),
     Option("method", "METHOD", "The requests' method. Default: GET."),
     Option("headers", "'NAME: VALUE'", "A request header. Its value is never recorded.", repeats=True),
     Option("body", "TEXT", "The requests' body."),

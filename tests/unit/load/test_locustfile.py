@@ -172,8 +172,8 @@ def test_a_task_that_raises_is_named_by_its_line_and_not_its_text(load, server, 
     ("source", "words"),
     [
         ("def (", "does not load: SyntaxError"),
-        ("x = 1", "has no HttpUser or FastHttpUser"),
-        ("from locust import User\nclass Plain(User): pass", "Plain in .* must be an HttpUser"),
+        ("x = 1", "has no User class"),
+        ("from locust import User\nclass Plain(User): pass", "Plain in .* has no tasks"),
         ("from locust import HttpUser\nclass Idle(HttpUser): pass", "Idle in .* has no tasks"),
     ],
 )

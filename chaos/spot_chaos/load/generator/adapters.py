@@ -4,7 +4,7 @@
 
 import io
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from http.client import HTTPMessage
 from types import SimpleNamespace
 from typing import Any
@@ -36,9 +36,10 @@ class LocustfileRequests:
     def __init__(self, environment: Environment, plan: LoadPlan, ledger: Ledger) -> None:
         self._plan, self._ledger = plan, ledger
         self._http1 = Http1(plan, ledger)
-        self._shared = Client(plan, ledger, fresh=False)
+        self.shared = Client(plan, ledger, fresh=False)
         self._held: dict[int, tuple[Client, Outcome, object, Response]] = {}
         self.clients: dict[object, Client] = {}
+        self.before_send: Callable[[Client], None] = lambda _: None
         _divert_fast_http(self)
         _divert_requests(self)
         environment.events.request.add_listener(self._on_request)
@@ -46,7 +47,8 @@ class LocustfileRequests:
         gevent.spawn(self._conclude_unclaimed)
 
     def send(self, method: str, path: str, headers: Iterable[tuple[str, Any]], body: object) -> Response:
-        client, plan = self._client(), self._plan
+        client, plan = self.current_client(), self._plan
+        self.before_send(client)
         if (pause_s := client.resume_at - self._ledger.now()) > 0:
             time.sleep(pause_s)
         named = [(name, value.decode("latin-1") if isinstance(value, bytes) else value) for name, value in headers]
@@ -67,12 +69,12 @@ class LocustfileRequests:
         self._held[id(answer)] = client, outcome, gevent.getcurrent(), answer  # which keeps its id taken
         return answer
 
-    def _client(self) -> Client:
+    def current_client(self) -> Client:
         greenlet = gevent.getcurrent()
         while greenlet is not None and greenlet not in self.clients:
             spawner = getattr(greenlet, "spawning_greenlet", None)
             greenlet = spawner and spawner()
-        return self.clients.get(greenlet, self._shared)
+        return self.clients.get(greenlet, self.shared)
 
     def _on_request(self, response: object = None, exception: object = None, **_: object) -> None:
         answer = getattr(response, "_response", None) or getattr(getattr(response, "raw", None), "answer", None)
@@ -88,7 +90,7 @@ class LocustfileRequests:
         keys = [key for key, held in self._held.items() if held[2] is greenlet]
         for client, outcome, _greenlet, _answer in map(self._held.pop, keys):
             client.conclude(outcome, accepted=False, detail=description)
-        if not keys and self._client().resume_at < self._ledger.now():  # or else it follows from a lost request
+        if not keys and self.current_client().resume_at < self._ledger.now():  # or else it follows from a lost request
             self._ledger.note_error(description, self._ledger.now())
 
     def _conclude_unclaimed(self) -> None:

@@ -16,6 +16,7 @@ from spot_chaos.load.generator import locustfile
 from spot_chaos.load.generator.adapters import LocustfileRequests
 from spot_chaos.load.generator.client import Client
 from spot_chaos.load.generator.ledger import Ledger
+from spot_chaos.load.generator.self_reporting import SelfReports, reports_itself
 from spot_chaos.load.generator.users import added_users, built_in_users
 from spot_chaos.load.messages import (
     AddClients,
@@ -94,6 +95,9 @@ class Agent:
         clients = [Client(plan, ledger, fresh=number % 2 == 0) for number in numbers]
         for client in clients:
             ledger.enrol(client)
+        if any(map(reports_itself, environment.user_classes)):
+            own = [client for number, client in zip(numbers, clients, strict=True) if reports_itself(classes[number])]
+            SelfReports(environment, plan, ledger, sender).clients.update(own)
         environment.events.test_start.fire(environment=environment)
         began = ledger.now()
         for number, client in zip(numbers, clients, strict=True):

@@ -3,11 +3,11 @@
 import time
 from collections import deque
 from statistics import median
+from typing import Protocol
 
 import msgspec
 
 from spot_chaos.history.events import End, Event, Failure, RequestEnd, RequestStart
-from spot_chaos.load.generator.sockets import Socket
 from spot_chaos.load.messages import Baseline, LoadPlan, Report, Share, ledger_source
 from spot_chaos.load.warmup import NO_ANSWER, OVER_LATENCY, REFUSED, TOO_SLOW, WRONG_BODY
 
@@ -23,8 +23,16 @@ _DESCRIPTIONS: dict[Failure, str] = {
     "timeout": "no whole answer in time",
     "body": WRONG_BODY,
     "slow": OVER_LATENCY,
+    "socket-cut": "a WebSocket that ended with no close frame",
+    "reported": "a reported failure",
     "client": "an error in the load generator",
 }
+
+
+class Closable(Protocol):
+    """What an open request waits on. Closing it interrupts the request."""
+
+    def close(self) -> None: ...
 
 
 class OpenRequest:
@@ -51,7 +59,7 @@ class OpenRequest:
         self.deadline = now
         self.delivered = 0.0  # when it last did, if the answer is a stream
         self.stream_began = 0.0
-        self.connection: Socket | None = None  # while the attempt is on the wire
+        self.connection: Closable | None = None  # while the attempt is on the wire
         self.interrupted: str | None = None
 
     def failure(self, *, begun: bool, vanished: bool) -> Failure | None:
@@ -74,6 +82,7 @@ class Ledger:
         self._events: list[Event] = []
         self._count = 0
         self._sent = 0
+        self._held = 0
         self._latest_s: deque[float] = deque(maxlen=_LATEST)
         self._lost = 0
         self._clients: set[object] = set()
@@ -82,6 +91,7 @@ class Ledger:
         self._timeout_s = plan.timeout_s
         self.open: dict[int, OpenRequest] = {}
         self.hang_up_before = 0.0
+        self.self_reported = False
         self.stopped = False
         self.ended = False
 
@@ -111,6 +121,32 @@ class Ledger:
         entry = self.open[self._sent] = OpenRequest(self._sent, client, self.now())
         self._start(entry)
         return entry
+
+    def hold(self, client: object) -> OpenRequest:
+        """Count as open something that may be a request, but write nothing of it. `release` undoes that."""
+        self._held -= 1
+        entry = self.open[self._held] = OpenRequest(self._held, client, self.now())
+        entry.deadline += self._timeout_s
+        return entry
+
+    def release(self, entry: OpenRequest) -> None:
+        self._time(entry, self.now(), proves=False)
+        del self.open[entry.id]
+
+    def record_past(self, end: RequestEnd, *, seconds: float, client: object = None, detail: str = "") -> None:
+        """Write the start and the outcome of something that is only known now that it is over."""
+        if not self.ended:
+            self._sent += 1
+            self._lost += bool(end.error)
+            end.id, end.t = self._sent, self.now()
+            entry = OpenRequest(end.id, client, end.t - seconds)
+            self._start(entry)
+            self.conclude(entry, end, detail)
+
+    def note(self, event: Event) -> None:
+        if not self.ended:
+            event.t = self.now()
+            self._add(event)
 
     def retry(self, entry: OpenRequest) -> None:
         entry.attempt += 1
@@ -183,6 +219,7 @@ class Ledger:
             unproven=len(self._unproven),
             stall_s=stall_s,
             baseline=self._baseline,
+            self_reported=self.self_reported,
         )
 
     def _start(self, entry: OpenRequest) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import locust
-from locust import FastHttpUser, HttpUser, User
+from locust import User
 from locust.argument_parser import get_parser
 from locust.dispatch import UsersDispatcher
 from locust.env import Environment
@@ -33,11 +33,9 @@ def load(environment: Environment, plan: LoadPlan, *, remote: bool) -> None:
             raise BadInput(f"the locustfile {plan.locustfile} does not load: {describe(error, plan)}") from None
     runnable = [user for user in dict.fromkeys(classes.values()) if user.weight > 0 or user.fixed_count > 0]
     if not runnable:
-        raise BadInput(f"the locustfile {plan.locustfile} has no HttpUser or FastHttpUser class to run")
+        raise BadInput(f"the locustfile {plan.locustfile} has no User class to run")
     environment.host = f"{'https' if plan.target.tls else 'http'}://{plan.target.authority}"
     for user in runnable:
-        if not issubclass(user, HttpUser | FastHttpUser):
-            raise BadInput(f"{user.__name__} in {plan.locustfile} must be an HttpUser or a FastHttpUser")
         if not user.tasks:
             raise BadInput(f"{user.__name__} in {plan.locustfile} has no tasks: mark a method with @task")
         user.host = environment.host

@@ -7,13 +7,14 @@ import locust
 import msgspec
 from locust.env import Environment
 
-from spot_chaos._util.errors import BadInput
+from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.load.generator import locustfile
 from spot_chaos.load.generator.agent import Agent
 from spot_chaos.load.generator.master import Master
 from spot_chaos.load.generator.pipes import Pipes
 from spot_chaos.load.generator.worker import Invitation, Worker
 from spot_chaos.load.messages import Accepted, Failed, LoadPlan, Share, encode
+lazy from spot_chaos.load.generator.reflection import reflect
 
 
 def serve() -> None:
@@ -26,8 +27,8 @@ def serve() -> None:
     signal.alarm(first.lifetime_s)
     try:
         obey = _lead(first, pipes)
-    except BadInput as error:
-        pipes.send(encode(Failed(str(error))))
+    except (BadInput, Inconclusive) as error:
+        pipes.send(encode(Failed(str(error), bad_input=isinstance(error, BadInput))))
         pipes.receive()
         return
     pipes.send(encode(Accepted()))
@@ -36,6 +37,8 @@ def serve() -> None:
 
 
 def _lead(plan: LoadPlan, pipes: Pipes) -> Callable[[bytes], None]:
+    if plan.needs_reflection:
+        plan = msgspec.structs.replace(plan, grpc_schema=reflect(plan))
     environment = Environment(events=locust.events)
     master = Master(environment, plan, pipes.send) if plan.workers > 1 else None
     if not master:

@@ -29,6 +29,7 @@ class Socket:
     """One connection to the service. Its local `port` and the time when it was `opened` tie it to a pod."""
 
     __slots__ = ("opened", "port", "sock")
+    alpn = ""  # the protocol to ask for in a TLS handshake
 
     def __init__(self, opened: float) -> None:
         self.opened = opened
@@ -41,7 +42,9 @@ class Socket:
         sock.connect((address, target.port))
         self.port = sock.getsockname()[1]
         if target.tls:
-            self.sock = sock = _tls().wrap_socket(sock, server_hostname=target.host, do_handshake_on_connect=False)
+            self.sock = sock = _tls(self.alpn).wrap_socket(
+                sock, server_hostname=target.host, do_handshake_on_connect=False
+            )
             sock.do_handshake()
 
     def is_usable(self) -> bool:
@@ -81,5 +84,8 @@ def has_vanished(error: OSError) -> bool:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
+def _tls(alpn: str) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    if alpn:
+        context.set_alpn_protocols([alpn])
+    return context

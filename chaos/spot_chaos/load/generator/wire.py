@@ -5,14 +5,14 @@ Locust's own clients resend unasked, hide the socket and time out by the read, s
 
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import quote
 
 from geventhttpclient.client import is_idempotent
 from geventhttpclient.response import HTTPResponse, HTTPSocketResponse
 
+from spot_chaos.load.http2_bytes import quoted
 from spot_chaos.load.messages import Destination
 
-_STREAMS = ("text/event-stream", "application/x-ndjson")
+STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
 
 
 class Request(NamedTuple):
@@ -42,8 +42,7 @@ class Request(NamedTuple):
         lines.pop("transfer-encoding", None)
         has_length = body or method in ("POST", "PUT", "PATCH")
         lines["content-length"] = f"Content-Length: {len(body)}\r\n" if has_length else ""
-        path = quote(path, safe="!$%&'()*+,/:;=?@[]", errors="surrogateescape")
-        head = f"{method} {path} HTTP/1.1\r\n{''.join(lines.values())}\r\n".encode(errors="surrogateescape")
+        head = f"{method} {quoted(path)} HTTP/1.1\r\n{''.join(lines.values())}\r\n".encode(errors="surrogateescape")
         return cls(method, is_idempotent(method), "close" in lines.get("connection", "").lower(), head + body)
 
 
@@ -76,7 +75,7 @@ class Response(HTTPSocketResponse):
     @property
     def is_stream(self) -> bool:
         kind = str(self.get("content-type", "")).lower()
-        return self.is_open_ended and self.status < 300 and kind.startswith(_STREAMS)
+        return self.is_open_ended and self.status < 300 and kind.startswith(STREAM_TYPES)
 
     @property
     def unsized(self) -> int:
