@@ -13,6 +13,8 @@ SHORTEST_PRESTOP_S, LONGEST_PRESTOP_S = 3, 5
 
 
 class Item(Struct, frozen=True):
+    """One line of the checklist."""
+
     name: str
     status: Status
     text: str

@@ -28,6 +28,8 @@ class OwnWait(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Budget:
+    """The time that one workload has to shut down on one cloud, and what its manifests spend of it."""
+
     workload: Workload
     cloud: Cloud  # with the window and the eviction delay that apply here
     namespace: str | None = None

@@ -23,6 +23,8 @@ _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 class Delay(NamedTuple):
+    """How long a preStop hook takes, as far as its text tells."""
+
     at_least_s: float = 0.0
     exact: bool = True
     broken: str | None = None  # why it fails, where that is certain

@@ -6,11 +6,13 @@ from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 
 from spot_chaos._util.phrases import listed
+from spot_chaos.manifests.autoscalers import AUTOSCALER_KINDS
 from spot_chaos.manifests.objects import Manifest, dig
 from spot_chaos.manifests.owners import OWNERS
 from spot_chaos.manifests.unread import Unread
 
 _MOST_NAMED = 8
+_IN_A_BUDGET = (*OWNERS, *AUTOSCALER_KINDS, "PodDisruptionBudget", "ConfigMap")
 
 
 def without_rivals(source_of: Mapping[Manifest, Path], namespace: str) -> tuple[list[Manifest], list[Unread]]:
@@ -25,7 +27,7 @@ def without_rivals(source_of: Mapping[Manifest, Path], namespace: str) -> tuple[
     kept = [group[0] for group in named.values() if group[0] not in rivals]
     if not rivals:
         return kept, []
-    texts = tuple(json.dumps(one.body) for one in rivals)
+    texts = tuple(json.dumps(one.body) for one in rivals if one.is_a(*_IN_A_BUDGET))
     sources = tuple(dict.fromkeys(rivals.values()))
     return kept, [Unread(_problem(groups, source_of), sources, texts, any(one.is_a(*OWNERS) for one in rivals))]
 

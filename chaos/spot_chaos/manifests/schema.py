@@ -43,6 +43,8 @@ class ValueFrom(View, frozen=True):
 
 
 class Variable(View, frozen=True):
+    """One of a container's environment variables."""
+
     name: str
     value: str = ""
     value_from: ValueFrom | None = None
@@ -125,6 +127,8 @@ class Mounted(View, frozen=True):
 
 
 class Projection(View, frozen=True):
+    """A ConfigMap or a Secret that is mounted as files."""
+
     config_map: Mounted | None = None
     secret: Mounted | None = None
 
@@ -159,6 +163,8 @@ class PodTemplate(View, frozen=True):
 
 
 class RolloutServices(View, frozen=True):
+    """The Service of a Rollout's strategy that takes the live traffic."""
+
     active_service: str = ""
     stable_service: str = ""
 

@@ -117,10 +117,23 @@ def test_rivals_take_one_line_and_matter_only_where_they_bear_on_a_workload():
     code, _, complaints = budget()
     assert (code, complaints.count("\n")) == (0, 1)
     assert complaints.endswith("ConfigMap/c0, ConfigMap/c1 and 28 more: give one of dev, prod\n")
+    write(
+        ".", {f"{one}/in.yaml": body("Ingress", "web", "networking.k8s.io/v1", status=one) for one in ("dev", "prod")}
+    )
+    assert budget()[0] == 0
     write(".", {"dev/other.yaml": OTHER_YAML, "prod/other.yaml": OTHER_YAML.replace("45", "50")})
     assert (budget()[0], budget("--workload", "web")[0], budget("--workload", "other")[0]) == (2, 0, 2)
     write(".", {"dev/pdb.yaml": pdb(minAvailable=1), "prod/pdb.yaml": pdb(minAvailable=2)})
     assert budget("--workload", "web")[0] == 2
+
+
+def test_rivals_for_the_only_workload_take_one_line():
+    write(".", {"prod/web.yaml": WEB_YAML.replace("45", "50"), "prod/service.yaml": service()})
+    assert budget() == (
+        2,
+        {},
+        "spot-chaos: prod/web.yaml:1: Deployment/web is also at k8s/web.yaml:1, and differs: give one of them\n",
+    )
 
 
 def test_a_helm_release_says_to_render_its_chart():
