@@ -9,8 +9,8 @@ from pathlib import Path
 from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
 from spot_chaos.cluster.protocols import Cluster
+from spot_chaos.drill.on_cluster import Drill
 from spot_chaos.drill.plan import Plan
-from spot_chaos.drill.steps import Drill
 from spot_chaos.judge.result import Finding, Result
 from spot_chaos.metadata.server import MetadataServer
 from spot_chaos.report.live import LiveView
@@ -132,7 +132,7 @@ class Spot:
         defaults = {"name": self._folder.name.rpartition("-")[0], "cloud": self._metadata.cloud.name}
         drill = self._new_drill(Scenario.of({**defaults, "manifests": manifests, **options}))
         try:
-            drill.deploy(self._cluster, self._metadata)
+            drill.start()
         except BaseException:
             drill.close()
             raise
@@ -147,7 +147,7 @@ class Spot:
     def run(self, scenario: Scenario) -> DrillResult:
         """A whole drill of a scenario file."""
         drill = self._new_drill(scenario)
-        return self._reported(DrillResult(drill.run(self._cluster, self._metadata), drill.out))
+        return self._reported(DrillResult(drill.run(), drill.out))
 
     def take_overlooked(self) -> list[DrillResult]:
         """The results since the last call that are no pass, and that nobody has looked at."""
@@ -164,7 +164,16 @@ class Spot:
         name = self._folder.name + (f"-{len(self._drills) + 1}" if self._drills else "")
         plan = Plan.of(scenario.changed(self._overrides))
         listener = self._view.listener(scenario.name)
-        self._drills.append(Drill(plan, self._folder.with_name(name), listener, last=self._last_test))
+        self._drills.append(
+            Drill(
+                plan,
+                self._cluster,
+                self._folder.with_name(name),
+                listener,
+                metadata=self._metadata,
+                last=self._last_test,
+            )
+        )
         return self._drills[-1]
 
     def _reported(self, result: DrillResult) -> DrillResult:

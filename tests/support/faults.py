@@ -2,7 +2,18 @@
 
 from spot_chaos.history import events as ev
 from spot_chaos.history.facts import Container, DisruptionBudget
-from support.histories import APP, DOOMED, MAIN, NODE, SURVIVOR, History, gave_up, healthy, workload
+from support.histories import (
+    APP,
+    DOOMED,
+    MAIN,
+    NODE,
+    REPLACEMENT,
+    SURVIVOR,
+    History,
+    gave_up,
+    healthy,
+    workload,
+)
 
 NO_HOOK = Container(name=MAIN)
 PROXY = Container(name="proxy", role="sidecar")
@@ -32,6 +43,40 @@ def false_marker(**options):
 
 def lost_marker(**options):
     return healthy(**options).without(ev.Log, text="shutdown finished")
+
+
+def keep_alive_holds_drain(**options):
+    drill = History(spring=False, **options).evict().signal().force_kill(33).kill_node(35)
+    drill.add(-1, ev.MainProcess(pod=DOOMED, container=MAIN, name="node", catches=[15]))
+    return drill.request(32.2, 32.6, reused=True).request(32.6, 33.02, "closed", reused=True)
+
+
+def work_cancelled(**options):
+    drill = History(spring=False, **options).evict().signal().exit(6.2, 0).kill_node()
+    return drill.request(5.6, 6.03, "status", status=500, reused=True)
+
+
+def backlog_dropped(**options):
+    drill = History(spring=False, **options).evict().signal().exit(6.6, 0).kill_node()
+    return drill.request(1, 6.4).request(2, 6.5, "closed", unread=True).request(3, 6.5, "closed", unread=True)
+
+
+def no_recovery(**options):
+    drill = healthy(**options).replace(ready_at=None, account="could not take the migration lock")
+    return drill.exit(11, 1, pod=REPLACEMENT)
+
+
+def cold_replacement(**options):
+    return healthy(**options).replace().request(13.5, 13.51, "status", pod=REPLACEMENT)
+
+
+def socket_cut(**options):
+    drill = History(spring=False, protocol="websocket", **options).evict().signal().exit(6.1, 0).kill_node()
+    return drill.request(5.9, 6.1, "socket-cut", reused=True, idempotent=False)
+
+
+def slow_answers(**options):
+    return healthy(max_latency=1, **options).request(9, 11, "slow", status=200, pod=SURVIVOR)
 
 
 def grace_overrun(**options):
@@ -82,6 +127,7 @@ def rejects_while_draining(**options):
 
 def capacity_gap(**options):
     drill = History(app=workload(replicas=1), **options).evict(ready=()).drain().endpoints(13, SURVIVOR)
+    drill.ready(-12, DOOMED).ready(13, SURVIVOR)
     return drill.request(7, 7.001, "refused").request(13.5, 13.501, "refused", pod=None).kill_node()
 
 
@@ -124,6 +170,7 @@ FAULTY = {
         *(signal_swallowed, no_drain, false_marker, lost_marker, grace_overrun, window_overrun, eviction_blocked),
         *(notice_missed, broken_prestop, endpoint_race, keep_alive_cut, rejects_while_draining, capacity_gap),
         *(sidecar_died_first, accepted_work_lost, stream_holds_drain, oom_killed, bad_exit, failed_fast),
-        unexplained_loss,
+        *(keep_alive_holds_drain, work_cancelled, backlog_dropped, no_recovery, cold_replacement, slow_answers),
+        *(socket_cut, unexplained_loss),
     )
 } | {"drain-gave-up": gave_up}

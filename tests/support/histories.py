@@ -5,6 +5,7 @@
     judge(drill.events())
 
 Every history starts with `web-a` on the doomed node `spot-1`, `web-b` on a survivor, and a little good traffic.
+The service is Spring Boot, so that it needs a marker, unless `spring` is false.
 """
 
 from collections import Counter
@@ -19,6 +20,8 @@ from spot_chaos.scenario.model import Scenario
 
 T0 = 1_800_000_000.0
 DOOMED, SURVIVOR, NODE, MAIN = "web-a", "web-b", "spot-1", "app"
+REPLACEMENT = "web-c"
+SPRING_STARTED = "Started Web in 2.5 seconds (process running for 3.1)"
 APP = Container(name=MAIN, prestop="sleep", prestop_s=3.0, memory_limit="256Mi")
 SETTINGS = ("workload", "replicas", "grace", "prestop", "command", "memory", "sidecar", "pdb")
 PLACES = {setting: Place("k8s/web.yaml", line) for line, setting in enumerate(SETTINGS, 1)}
@@ -30,7 +33,8 @@ def workload(**changes):
 
 
 class History:
-    def __init__(self, *, app=None, attribution="ports", signals_seen=True, traffic=True, **options):
+    def __init__(self, *, app=None, attribution="ports", signals_seen=True, traffic=True, spring=True, **options):
+        self._first_line = SPRING_STARTED if spring else "listening"
         self.scenario = Scenario.of(options)
         self.workload = app or workload()
         self.window = 0.0 if self.scenario.no_notice else self.scenario.window or 300.0
@@ -60,7 +64,7 @@ class History:
         self.add(at, ev.PodPlaced(pod=name, node=node), "pods")
         for container in self.workload.containers:
             self.add(at + 1, ev.ContainerStarted(pod=name, container=container.name), "pods")
-            self.log(at + 1.5, "listening", pod=name, container=container.name)
+            self.log(at + 1.5, self._first_line, pod=name, container=container.name)
         return self
 
     def notice(self, at=0, node=NODE):
@@ -95,9 +99,23 @@ class History:
         return self.exit(at + 0.02, 137, pod, container)
 
     def drain(self, at=6, seconds=2, pod=DOOMED):
-        """The signal, a request that is open then and is answered, the marker and the exit."""
-        self.signal(at, pod).request(at - 0.2, at + seconds / 2, pod=pod, reused=True)
+        """The signal, three requests that are open then and are answered, the marker and the exit."""
+        self.signal(at, pod)
+        for _ in range(3):
+            self.request(at - 0.2, at + seconds / 2, pod=pod, reused=True)
         return self.log(at + seconds - 0.1, "shutdown finished", pod).exit(at + seconds, pod=pod)
+
+    def ready(self, at, pod, ready=True):
+        return self.add(at, ev.PodReadiness(pod=pod, ready=ready), "pods")
+
+    def replace(self, at=9, ready_at=12, *, served=True, account=""):
+        """The replacement `web-c`, and the end of the watch on the recovery."""
+        self.ready(-12, DOOMED).ready(-12, SURVIVOR).pod(REPLACEMENT, "on-demand-1", at)
+        if ready_at is not None:
+            self.ready(ready_at, REPLACEMENT).endpoints(ready_at, SURVIVOR, REPLACEMENT)
+            if served:
+                self.request(ready_at + 3, ready_at + 3.1, pod=REPLACEMENT)
+        return self.add(30, ev.Recovery(account=account))
 
     def kill_node(self, at=None, node=NODE):
         at = min(15, self.window) if at is None else at

@@ -7,7 +7,12 @@ NOTHING = "-"
 REDACTED = "[redacted]"
 LONGEST_LINE = 1000
 LONGEST_PARAGRAPH = 3000
+_COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _YEAR_9999 = 253_370_764_800
+
+
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
 def printable(text: str, limit: int = LONGEST_LINE) -> str:

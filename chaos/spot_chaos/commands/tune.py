@@ -11,7 +11,7 @@ from spot_chaos.commands._shared import out_flag, scenario_flags
 from spot_chaos.scenario import options
 lazy from spot_chaos._util.interrupts import sigterm_interrupts
 lazy from spot_chaos.cluster.choice import open_cluster
-lazy from spot_chaos.drill.steps import Drill
+lazy from spot_chaos.drill.on_cluster import Drill
 lazy from spot_chaos.report.live import LiveView
 lazy from spot_chaos.report.terminal import show
 lazy from spot_chaos.scenario.model import Scenario
@@ -38,7 +38,7 @@ def tune(manifests: tuple[Path, ...], runs: int, out: Path, **flags: object) -> 
         closing(open_cluster({}, jobs=1, nodes=scenario.nodes, keep=False)) as cluster,
         LiveView(sys.stderr) as view,
     ):
-        tuning = tuner.tune(lambda name, plan: Drill(plan, out / name, view.listener(name)).run(cluster))
+        tuning = tuner.tune(lambda name, plan: Drill(plan, cluster, out / name, view.listener(name)).run())
     with redirect_stdout(sys.stderr):
         show(tuning.last)
         click.echo(f"\n{tuning.advice}")

@@ -8,8 +8,8 @@ from pathlib import Path
 from spot_chaos._util.errors import SpotChaosError
 from spot_chaos._util.threads import background
 from spot_chaos.cluster.protocols import Cluster
+from spot_chaos.drill.on_cluster import Drill
 from spot_chaos.drill.plan import Plan
-from spot_chaos.drill.steps import Drill
 from spot_chaos.judge.result import Result
 from spot_chaos.report.live import LiveView
 
@@ -48,8 +48,8 @@ class Batch:
                 return
             listener = self._view.listener(plan.scenario.name)
             try:
-                self._running[folder] = Drill(plan, folder, listener, last=not self._waiting)
-                self._outcomes[folder] = self._running[folder].run(self._cluster)
+                self._running[folder] = Drill(plan, self._cluster, folder, listener, last=not self._waiting)
+                self._outcomes[folder] = self._running[folder].run()
             except SpotChaosError as error:
                 self._outcomes[folder] = error
             finally:

@@ -1,10 +1,12 @@
 """A workload deployed on leased nodes, with all that watches it."""
 
+import re
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
 from spot_chaos._util.errors import Inconclusive
+from spot_chaos._util.text import without_colours
 from spot_chaos.cluster.cpu import CpuMeter
 from spot_chaos.cluster.lease import KindLease
 from spot_chaos.cluster.protocols import Lease, Site
@@ -13,6 +15,9 @@ from spot_chaos.drill.deploying.alterations import Altered
 from spot_chaos.drill.deploying.deployer import Deployer
 from spot_chaos.drill.deploying.placement import Placement
 from spot_chaos.drill.deploying.readiness import Readiness
+from spot_chaos.drill.entries.own_service import ServiceEntry
+from spot_chaos.drill.entries.protocol import Entry
+from spot_chaos.drill.entries.url import UrlEntry
 from spot_chaos.drill.evidence.api_witness import ApiWitness
 from spot_chaos.drill.evidence.endpoints import EndpointWatch
 from spot_chaos.drill.evidence.kind_witness import KindWitness
@@ -22,12 +27,25 @@ from spot_chaos.drill.evidence.witness import Witness
 from spot_chaos.drill.plan import Plan
 from spot_chaos.history.events import Deployed
 from spot_chaos.history.recorder import Recorder
-from spot_chaos.kube.api import Api
+from spot_chaos.judge.lines import SPRING_BOOT
+from spot_chaos.kube.api import Api, pod_path
+from spot_chaos.manifests.objects import Manifest, dig
 from spot_chaos.metadata.server import MetadataServer
 
 
+def uses_claims(workload: Manifest) -> bool:
+    claims = (volume.persistent_volume_claim for volume in workload.pod.spec.volumes)
+    return any(claims) or bool(dig(workload.body, "spec", "volumeClaimTemplates"))
+
+
 class Deployment:
-    """Creates the objects. `watchers` receives what must be stopped before the history is closed."""
+    """A plan's objects on a cluster, with the load's way in and all that watches them.
+
+    `watchers` receives what must be stopped before the history is closed.
+    """
+
+    entry: Entry
+    witness: Witness
 
     def __init__(
         self,
@@ -40,6 +58,7 @@ class Deployment:
         watchers: ExitStack,
     ) -> None:
         self.api, self.plan, self.doomed, self.metadata = api, plan, lease.doomed, metadata
+        self.dead_nodes: set[str] = set()
         address = urlsplit(self.metadata.url(site.doomed[0]))
         self._metadata_address = address.hostname, address.port or 80
 
@@ -49,19 +68,19 @@ class Deployment:
         watchers.callback(self.pods.stop)
         self.endpoints = EndpointWatch(api, plan, recorder, self.pods)
         watchers.callback(self.endpoints.stop)
-        self.witness: Witness
-        cpus = CpuMeter()
         if isinstance(lease, KindLease):
+            entry = ServiceEntry(api, lease, plan, recorder, self.pods, self.endpoints, deployer)
+            self.entry = entry
+            self.witness = KindWitness(lease, plan.namespace, recorder, self.pods, entry.node_port)
             cpus = lease.link.cpu_meter(lease.survivor)
-            self.witness = KindWitness(api, lease.link, lease.nodes, plan, recorder, self.pods, deployer)
         else:
             assert isinstance(lease, StagingLease)
-            self.witness = ApiWitness(api, lease.url, recorder, self.pods)
+            self.entry, self.witness = UrlEntry(lease.url, recorder.waiter), ApiWitness(api, recorder, self.pods)
+            cpus = CpuMeter()
         watchers.callback(self.witness.close)
         watchers.callback(Watchdog(recorder, cpus, self.witness.check, self._check_metadata).stop)
 
-        self.placement = Placement(api, site, recorder)
-        self.pods.subscribers.append(lambda pod: self.placement.consider(pod.body))
+        self.placement = Placement(api, site, recorder, self.pods, self.has_ended)
         self.placement.doom_next(0 if plan.scenario.control else plan.doomed_pods)
         deployer.create_objects(altered.objects)
         recorder.drill.emit(
@@ -71,6 +90,7 @@ class Deployment:
                 alterations=altered.notes + deployer.notes,
                 attribution=self.witness.attribution,
                 signals_seen=self.witness.signals_seen,
+                emptied_volumes=bool(site.survivor) and uses_claims(plan.target.workload),
             )
         )
 
@@ -78,6 +98,16 @@ class Deployment:
 
     def serving_pods(self) -> list[TrackedPod]:
         return [pod for pod in self.pods.living() if pod.of_workload]
+
+    def has_ended(self, pod: TrackedPod) -> bool:
+        return self.witness.has_exited(pod) or pod.node in self.dead_nodes
+
+    def runs_spring_boot(self) -> bool:
+        query = {"container": self.plan.target.container, "limitBytes": 1 << 16}
+        with suppress(Inconclusive, IndexError):
+            log = self.api.open("GET", f"{pod_path(self.serving_pods()[0].body)}/log", query=query).data
+            return bool(re.search(SPRING_BOOT, without_colours(log.decode(errors="replace"))))
+        return False
 
     def _check_metadata(self) -> None:
         try:

@@ -8,6 +8,7 @@ from spot_chaos._util.errors import BadInput
 from spot_chaos.history.facts import Workload
 from spot_chaos.judge.kinds import check_waivers
 from spot_chaos.load.planning import check_load
+from spot_chaos.load.protocols import with_protocol_of_port
 from spot_chaos.manifests.describe import describe
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest
@@ -27,6 +28,8 @@ _NAMESPACED = {
 
 @dataclass(frozen=True)
 class Plan:
+    """One drill's scenario, its manifests, and the workload that it reclaims."""
+
     id: str  # also the name of the drill's fresh namespace
     scenario: Scenario
     manifests: list[Manifest]
@@ -49,10 +52,14 @@ class Plan:
         workload = describe(
             target.workload, target.container, Inventory(manifests, {target.workload: scenario.replicas})
         )
+        port = target.service_port or {}
+        scenario = with_protocol_of_port(
+            scenario, name=port.get("name") or "", app_protocol=port.get("appProtocol") or ""
+        )
         plan = cls(identity, scenario, manifests, target, workload, reading.warnings)
         plan.check_expectations(scenario)
-        if not scenario.no_load:
-            check_load(scenario, pods=plan.workload.replicas)
+        if not scenario.no_load and (scenario.protocol != "grpc" or "path" in scenario.model_fields_set):
+            check_load(scenario, pods=plan.workload.replicas)  # a test may name its gRPC method later
         if plan.doomed_pods > plan.workload.replicas:
             raise BadInput(f"doomed_pods is {plan.doomed_pods}, but {target.workload} has {plan.workload.replicas}")
         return plan

@@ -8,11 +8,10 @@ from urllib.parse import quote, quote_plus
 import msgspec
 
 from spot_chaos._util.secrets import SHORTEST_SECRET
-from spot_chaos._util.text import REDACTED
+from spot_chaos._util.text import REDACTED, without_colours
 
 Span = tuple[int, int]
 
-_COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"|[\w.+-]++')
 _OTHER_MASK = "***"  # for a line in which the judge would find something in the usual one
 
@@ -26,7 +25,7 @@ class Redactor:
         self._spared: list[re.Pattern[str]] = []
 
     def hide(self, values: Iterable[str]) -> None:
-        lines = (line.strip() for value in values for line in _COLOUR.sub("", value).splitlines())
+        lines = (line.strip() for value in values for line in without_colours(value).splitlines())
         for line in (line for line in lines if len(line) >= SHORTEST_SECRET):
             self._secrets |= _spellings(line)
         if self._secrets:
@@ -38,7 +37,7 @@ class Redactor:
 
     def redact(self, text: str) -> str:
         """A line that held a secret loses its colours, which may have stood in the middle of the secret."""
-        plain = _COLOUR.sub("", text)
+        plain = without_colours(text)
         if not (spans := self._find(plain)):
             return text
         meaning = self._meaning(plain)

@@ -6,11 +6,13 @@ from spot_chaos._util.phrases import counted
 from spot_chaos.judge.ledger import Attempt, AttemptId
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
-from spot_chaos.judge.rules import doubts, losses, pods, unproven, warnings
-from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of
+from spot_chaos.judge.rules import doubts, drains, losses, pods, recovery, unproven, warnings
+from spot_chaos.judge.rules.diagnosis import QUIETER_MACHINE, Diagnosis, errors_of
 
 
 class Diagnoser:
+    """Runs every rule in turn. A lost attempt goes to the first rule that explains it."""
+
     def __init__(self, drill: ObservedDrill) -> None:
         self._drill = drill
         self._claimed: set[AttemptId] = set()
@@ -27,9 +29,12 @@ class Diagnoser:
         for pod in drill.reclaimed:
             for rule in losses.ON_A_RECLAIMED_POD:
                 self._add([rule(drill, pod, self._left(drill.losses_on(pod)))], pod)
+        self._add(recovery.no_recovery(drill))
+        self._add(recovery.slow_answers(drill, self._left(drill.losses)))
+        self._add(recovery.cold_replacement(drill, self._left(drill.losses)))
         self._add(losses.survivors_overloaded(drill, self._left(drill.losses)))
         self._add(losses.unexplained_loss(self._left(drill.losses)))
-        for general_rule in (*doubts.RULES, *warnings.RULES):
+        for general_rule in (*doubts.RULES, *warnings.RULES, drains.unproven_drain):
             self._add(general_rule(drill))
 
     def _left(self, attempts: list[Attempt]) -> list[Attempt]:
@@ -54,6 +59,6 @@ def _starved(claims: list[Attempt]) -> Diagnosis | None:
         "starved-machine",
         f"The machine was too slow to tell why {counted(len(claims), 'request')} failed ({errors_of(claims)}): "
         "it stalled, had no CPU to spare, or moved the routing late.",
-        "Run the drill on a quieter or larger machine, or with less load.",
+        QUIETER_MACHINE,
         claims=claims,
     )

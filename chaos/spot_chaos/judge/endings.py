@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from typing import TypeVar
 
 from spot_chaos.history import events as ev
 from spot_chaos.history.facts import Container
@@ -10,7 +9,7 @@ from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.logs import Meaning
 from spot_chaos.judge.result import Outcome
 
-E = TypeVar("E", ev.StopSignal, ev.ForceKill, ev.Exit, ev.ContainerStarted, ev.MainProcess, ev.OutOfMemory)
+type OfContainer = ev.StopSignal | ev.ForceKill | ev.Exit | ev.ContainerStarted | ev.MainProcess | ev.OutOfMemory
 
 SIGKILL_CODE = 137
 SEEN_LATE_S = 2.0  # what comes through the API is stamped when it is seen
@@ -19,6 +18,8 @@ USUAL_STOP_SIGNALS = (2, 3, 15)
 
 
 class Ending:
+    """How one container ended: its signal, its marker, its exit or its kill."""
+
     def __init__(
         self, evidence: Evidence, pod: str, container: Container, *, since: float, kill: ev.NodeKill | None
     ) -> None:
@@ -44,7 +45,7 @@ class Ending:
         self._read_log(since, after_exit.t if after_exit else death)
         self.outcome = self._outcome()
 
-    def _own(self, kind: type[E]) -> list[E]:
+    def _own[E: OfContainer](self, kind: type[E]) -> list[E]:
         return [event for event in self._evidence.all(kind, self._pod) if event.container == self.name]
 
     def _read_log(self, since: float, until: float) -> None:
@@ -58,8 +59,9 @@ class Ending:
             return sorted((sign.line for sign in signs if sign.meaning == meaning), key=lambda line: (line.t, line.n))
 
         self.own_markers = [pattern for pattern in scenario.marker if pattern.container in names]
-        self.needs_marker = bool(self.own_markers) or (self.is_main and not scenario.no_marker)
-        self.markers = lines("marker" if self.own_markers else "default-marker") if self.needs_marker else []
+        spring_boot = any(sign.meaning == "spring-boot" for sign in self.log.signs)
+        self.needs_marker = bool(self.own_markers) or (self.is_main and spring_boot and not scenario.no_marker)
+        self.markers = lines("marker" if self.own_markers else "default-marker")
         self.failures, self.fail_fasts = lines("failure"), lines("fail-fast")
         self.marker = next(reversed(self.markers), None)
         self.failure = next(iter(self.failures), None)

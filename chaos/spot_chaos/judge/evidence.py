@@ -4,15 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.history import events as ev
 from spot_chaos.judge.ledger import Attempts, Connections
 from spot_chaos.judge.logs import Logs
 from spot_chaos.judge.sources import Numbering
-
-E = TypeVar("E", bound=ev.Event)
 
 TROUBLE_NOTICED_WITHIN_S = 2.0
 _LATEST_TIME = 1e11
@@ -26,7 +24,7 @@ class Evidence:
         header = next(stream, None)
         if not isinstance(header, ev.Header):
             raise BadInput("a history must begin with its header")
-        self.began_at = header.t
+        self.began_at, self.version = header.t, header.version
         self.scenario, self._workload = header.scenario, workload
         self.ledger, self.connections, self.logs = Attempts(), Connections(), Logs(self.scenario)
         self._numbering: defaultdict[str, Numbering] = defaultdict(Numbering)
@@ -67,14 +65,14 @@ class Evidence:
                 if isinstance(pod := getattr(event, "pod", None), str):
                     self._kept[type(event), pod].append(event)
 
-    def all(self, kind: type[E], pod: str | None = None) -> list[E]:
+    def all[E: ev.Event](self, kind: type[E], pod: str | None = None) -> list[E]:
         """In order of time."""
         return self._kept.get((kind, pod), [])
 
-    def first(self, kind: type[E], pod: str | None = None) -> E | None:
+    def first[E: ev.Event](self, kind: type[E], pod: str | None = None) -> E | None:
         return next(iter(self.all(kind, pod)), None)
 
-    def on_node(self, kind: type[E], node: str) -> list[E]:
+    def on_node[E: ev.Event](self, kind: type[E], node: str) -> list[E]:
         return [event for event in self.all(kind) if getattr(event, "node", None) == node]
 
     def death_of(self, node: str) -> float:

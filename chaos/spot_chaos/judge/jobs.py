@@ -12,6 +12,8 @@ from spot_chaos.judge.result import Jobs
 
 
 class JobBook:
+    """Which pod accepted each job, and which jobs no pod finished."""
+
     def __init__(self, evidence: Evidence, pods: list[ReclaimedPod], noticed_at: float) -> None:
         self._evidence = evidence
         self._deaths = {placed.pod: evidence.death_of(placed.node) for placed in evidence.all(ev.PodPlaced)}

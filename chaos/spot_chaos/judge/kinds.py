@@ -1,12 +1,10 @@
 """The kinds of finding. They are public, and docs/faults.md has a heading for each."""
 
 import difflib
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 from spot_chaos._util.errors import BadInput
-
-if TYPE_CHECKING:
-    from spot_chaos.scenario.model import Scenario
+lazy from spot_chaos.scenario.model import Scenario
 
 # What can fail a drill. A cause stands before what it can lead to, and findings are listed in this order.
 FaultKind = Literal[
@@ -16,20 +14,27 @@ FaultKind = Literal[
     "signal-swallowed",
     "oom-killed",
     "sidecar-died-first",
+    "keep-alive-holds-drain",
     "stream-holds-drain",
     "window-overrun",
     "grace-overrun",
+    "work-cancelled",
+    "backlog-dropped",
     "no-drain",
     "drain-gave-up",
     "bad-exit",
     "false-marker",
     "failed-fast",
     "accepted-work-lost",
+    "no-recovery",
     "capacity-gap",
     "endpoint-race",
     "rejects-while-draining",
     "keep-alive-cut",
+    "socket-cut",
+    "cold-replacement",
     "lost-marker",
+    "slow-answers",
     "unexplained-loss",
 ]
 # What never changes a verdict.
@@ -44,6 +49,7 @@ DoubtKind = Literal[
     "no-traffic",
     "unclear-jobs",
     "starved-machine",
+    "unproven-drain",
 ]
 Kind = FaultKind | WarningKind | DoubtKind
 

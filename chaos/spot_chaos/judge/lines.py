@@ -25,9 +25,15 @@ DRAIN_FAILURES = (
     "Timeout hit in graceful shutdown",  # Micronaut
     "timeout graceful shutdown exceeded",  # uvicorn
 )
+# The start-up lines of a framework that has a marker.
+SPRING_BOOT = (
+    ":: Spring Boot ::"
+    r"|(?:Tomcat|Netty|Jetty|Undertow) started on port"
+    r"|Started \S+ in [\d.,]+ seconds \((?:process|JVM) running for"
+)
 GC_PAUSE = r"GC\(\d+\) (?:[YyO]: )?Pause .{0,200} (\d{1,9}[.,]\d{1,9})ms$"
 
-BUILT_IN = (*DEFAULT_MARKERS, FAIL_FAST, *DRAIN_STARTS, *DRAIN_FAILURES, GC_PAUSE)
+BUILT_IN = (*DEFAULT_MARKERS, FAIL_FAST, *DRAIN_STARTS, *DRAIN_FAILURES, SPRING_BOOT, GC_PAUSE)
 
 
 def significant_text(scenario: Scenario) -> list[str]:

@@ -9,12 +9,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from spot_chaos._util.text import without_colours
 from spot_chaos.history.events import Log
 from spot_chaos.history.recorded_scenario import RecordedPattern, RecordedScenario
 from spot_chaos.judge import lines
 
-TAIL_LINES = 200
-Meaning = Literal["marker", "default-marker", "failure", "fail-fast", "drain-start"]
+TAIL_LINES = HEAD_LINES = 200
+Meaning = Literal["marker", "default-marker", "failure", "fail-fast", "drain-start", "spring-boot"]
 
 _ANY_BUILT_IN = re.compile("|".join(lines.BUILT_IN))
 _GC_PAUSE = re.compile(lines.GC_PAUSE)
@@ -22,12 +25,13 @@ _BUILT_IN: dict[Meaning, re.Pattern[str]] = {
     "default-marker": re.compile("|".join(lines.DEFAULT_MARKERS)),
     "failure": re.compile("|".join(lines.DRAIN_FAILURES)),
     "fail-fast": re.compile(lines.FAIL_FAST),
+    "spring-boot": re.compile(lines.SPRING_BOOT),
     "drain-start": re.compile("|".join(lines.DRAIN_STARTS)),
 }
 
 
 class Sign(NamedTuple):
-    """`meant_for` is the container that the pattern names. None is the main one, whose name may be learnt later."""
+    """A log line that means something. `meant_for` is the container that its pattern names; None is the main one."""
 
     meaning: Meaning
     meant_for: str | None
@@ -36,6 +40,8 @@ class Sign(NamedTuple):
 
 @dataclass
 class JobLines:
+    """The ids of the jobs that a container logged, and when."""
+
     ids: list[str] = field(default_factory=list)
     times: array[float] = field(default_factory=lambda: array("d"))
 
@@ -45,7 +51,10 @@ class JobLines:
 
 @dataclass
 class ContainerLog:
+    """What is kept of one container's log."""
+
     signs: list[Sign] = field(default_factory=list)
+    head: list[str] = field(default_factory=list)
     tail: list[tuple[float, int, str]] = field(default_factory=list)  # a heap
     pauses: list[tuple[float, float]] = field(default_factory=list)  # when each ended, and its length
     accepted: JobLines = field(default_factory=JobLines)
@@ -53,6 +62,8 @@ class ContainerLog:
 
 
 class Logs:
+    """Reads each log line once, without its terminal colours, and keeps what the rules and reports need."""
+
     def __init__(self, scenario: RecordedScenario) -> None:
         self.by_container: defaultdict[tuple[str, str], ContainerLog] = defaultdict(ContainerLog)
         self._patterns: list[tuple[Meaning, RecordedPattern]] = [("marker", pattern) for pattern in scenario.marker]
@@ -63,7 +74,11 @@ class Logs:
         return self.by_container.get((pod, container)) or ContainerLog()
 
     def add(self, line: Log) -> None:
-        log, text = self.by_container[line.pod, line.container], line.text
+        log, text = self.by_container[line.pod, line.container], without_colours(line.text)
+        if line.n <= HEAD_LINES:
+            log.head.append(text[:1000])
+        if text != line.text:
+            line = replace(line, text=text)
         keep = heapq.heappush if len(log.tail) < TAIL_LINES else heapq.heappushpop
         keep(log.tail, (line.t, line.n, text))
         if _ANY_BUILT_IN.search(text):

@@ -11,10 +11,13 @@ LEAST_STALL_S = 0.25
 STARVED_SHARE = 0.25
 LEAST_STARVED_S = 1.0
 SATURATED = 0.97
+CONTENDED = 0.8
 _REPORTED_WITHIN_S = 1.0
 
 
 class Stalls:
+    """The times for which a thread that should have run did not."""
+
     def __init__(self, reports: Iterable[ev.Pressure | ev.LoadStatus]) -> None:
         self._ends: list[float] = []
         self._totals = [0.0]
@@ -36,6 +39,8 @@ def is_large_share(part_s: float, whole_s: float) -> bool:
 
 
 class CpuPressure:
+    """How busy the machine's CPUs were, second by second, and when it stalled."""
+
     def __init__(self, evidence: Evidence) -> None:
         pressure = evidence.all(ev.Pressure)
         self.stalls = Stalls(pressure)
@@ -43,6 +48,11 @@ class CpuPressure:
         self._times = [second.t for second in pressure]
         self._busy = [0.0, *accumulate(second.cpu_busy for second in pressure)]
 
-    def saturated(self, start: float, end: float) -> bool:
+    def saturated(self, start: float, end: float, share: float = SATURATED) -> bool:
         first, last = bisect_left(self._times, start), bisect_right(self._times, end)
-        return last > first and self._busy[last] - self._busy[first] >= SATURATED * (last - first)
+        return last > first and self._busy[last] - self._busy[first] >= share * (last - first)
+
+    def contended(self, start: float, end: float) -> bool:
+        """Whether a thread may well have had to wait for a CPU in this short span."""
+        busy = self.saturated(start, end + _REPORTED_WITHIN_S + 0.05, CONTENDED)
+        return busy or self.client_stalls.within(start, end) > 0

@@ -6,18 +6,25 @@ from functools import cached_property
 
 from spot_chaos.history import events as ev
 from spot_chaos.history.facts import BARE_PROCESS
+from spot_chaos.judge.answers import reject_unlike_baseline
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.jobs import JobBook
 from spot_chaos.judge.ledger import Attempt
 from spot_chaos.judge.machine import CpuPressure
+from spot_chaos.judge.proof import OpenWork, open_work
 from spot_chaos.judge.reclaimed import ReclaimedPod, reclaimed_pods, replaced_pods
-from spot_chaos.judge.result import ControlResult
+from spot_chaos.judge.recovery import Availability
+from spot_chaos.judge.result import ControlResult, Slice
 from spot_chaos.judge.routing import Routing
+from spot_chaos.judge.runtimes import Runtime, identify
+from spot_chaos.judge.slices import slices
 from spot_chaos.judge.traffic import Traffic
 from spot_chaos.scenario.clouds import CLOUDS, timing
 
 
 class ObservedDrill:
+    """One drill as its history shows it: the reclaimed pods, the requests, the routing and the machine."""
+
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.scenario = evidence, evidence.scenario
         self.workload = evidence.deployed.workload if evidence.deployed else None
@@ -36,6 +43,8 @@ class ObservedDrill:
         self.jobs = JobBook(evidence, pods, noticed_at) if self.scenario.job_accepted else None
         self.latecomers = [pod for pod in pods if self._came_late_and_never_served(pod)]
         self.reclaimed = [pod for pod in pods if pod not in self.latecomers]
+        self.availability = Availability(evidence, self.reclaimed, noticed_at)
+        reject_unlike_baseline(evidence, self.reclaimed, noticed_at)
         self.traffic = Traffic(
             evidence, self.routing, self.reclaimed, lambda start, end: start >= since or end >= noticed_at
         )
@@ -59,6 +68,25 @@ class ObservedDrill:
         worked = self.jobs is not None and self.jobs.accepted_by[pod.name] > 0
         would_show = bool(self.routing.changes) or self.jobs is not None
         return placed is not None and placed.t > self.noticed_at and would_show and not (served or worked)
+
+    @cached_property
+    def open_work(self) -> dict[str, OpenWork]:
+        return open_work(self.evidence, self.traffic, self.reclaimed)
+
+    def drain_is_proven(self, pod: ReclaimedPod) -> bool:
+        return self.open_work[pod.name].proves_drain or bool(self.jobs and self.jobs.open_at_stop[pod.name])
+
+    @cached_property
+    def runtime(self) -> Runtime | None:
+        if not self.reclaimed:
+            return None
+        main = self.reclaimed[0].main
+        programs = (main.process.programs or [main.process.name]) if main.process else []
+        return identify(programs, main.log.head, self.steady.server if self.steady else "")
+
+    @cached_property
+    def slices(self) -> list[Slice]:
+        return slices(self.evidence.ledger, self.traffic, since=self.since, noticed_at=self.noticed_at, zero=self.zero)
 
     @cached_property
     def busy_pods(self) -> set[str]:

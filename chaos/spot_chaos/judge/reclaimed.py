@@ -21,6 +21,8 @@ _WORST_FIRST: tuple[Outcome, ...] = (
 
 
 class ReclaimedPod:
+    """A pod that was on a doomed node: its eviction, and how each of its containers ended."""
+
     def __init__(self, evidence: Evidence, workload: Workload, name: str, notice: ev.Notice) -> None:
         self.name, self.notice, self.node = name, notice, notice.node
         self.kill = next(iter(evidence.on_node(ev.NodeKill, notice.node)), None)

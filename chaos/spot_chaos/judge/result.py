@@ -16,11 +16,15 @@ LossPhase = Literal["baseline", "notice", "prestop", "drain", "after-exit", "aft
 
 
 class Moment(Struct, frozen=True):
+    """One step of a timeline."""
+
     at: float
     text: str
 
 
 class Finding(Struct, kw_only=True):
+    """Something that went wrong or is worth knowing, and what to change."""
+
     kind: str
     severity: Literal["error", "warning"]
     summary: str
@@ -33,7 +37,7 @@ class Finding(Struct, kw_only=True):
 
 
 class Requests(Struct, kw_only=True):
-    """Counted after any retries: sent = ok + failed + unanswered + resendable."""
+    """How the requests ended, after any retries: sent = ok + failed + unanswered + resendable."""
 
     sent: int = 0
     ok: int = 0
@@ -59,6 +63,8 @@ class Loss(Struct, kw_only=True):
 
 
 class Pause(Struct, frozen=True):
+    """A pause for garbage collection."""
+
     at: float
     seconds: float
 
@@ -74,6 +80,8 @@ class TimeSpent(Struct, kw_only=True):
 
 
 class LogLine(Struct, frozen=True):
+    """A line that a reclaimed pod logged."""
+
     at: float
     container: str
     text: str
@@ -99,11 +107,14 @@ class Pod(Struct, kw_only=True):
     exit_at: float | None = None
     grace_ends_at: float | None = None
     stages: TimeSpent
+    marker_required: bool = True
     gc_pauses: list[Pause] = []
     log: list[LogLine] = []  # the last lines, and every marker and failure line; logs/ has them all
 
 
 class Node(Struct, kw_only=True):
+    """A reclaimed node: its notice, the reaction to it, and its death."""
+
     name: str
     notice_at: float
     deadline_at: float
@@ -126,6 +137,8 @@ class Slice(Struct, kw_only=True):
 
 
 class Jobs(Struct, kw_only=True):
+    """How the jobs that the logs name ended."""
+
     accepted: int
     finished: int
     lost: int
@@ -133,25 +146,34 @@ class Jobs(Struct, kw_only=True):
 
 
 class ControlResult(Struct, kw_only=True):
+    """How the same load fared in a rolling update."""
+
     pods: int
     drained: int
     requests: Requests
 
 
 class PhaseTime(Struct, kw_only=True):
+    """How long one step of the drill took."""
+
     name: str
     seconds: float
     overhead: bool
 
 
 class CloudFit(Struct, kw_only=True):
+    """Whether the measured shutdown fits a cloud's window."""
+
     cloud: str
     window_s: float
     fits: bool
 
 
 class Result(Struct, kw_only=True):
-    """For a fail the first finding is the root cause; for an inconclusive drill it says why nothing is proved."""
+    """The verdict on one drill, and all that the reports show.
+
+    For a fail the first finding is the root cause; for an inconclusive drill it says why nothing is proved.
+    """
 
     verdict: Verdict
     findings: list[Finding]
@@ -168,6 +190,12 @@ class Result(Struct, kw_only=True):
     control: ControlResult | None = None
     clouds: list[CloudFit] = []
     phases: list[PhaseTime] = []
+    runtime: str | None = None
+    outage_s: float | None = None  # for how long no pod could serve
+    recovery_s: float | None = None  # from the first pod's leaving until the workload was whole again
+    recovered_at: float | None = None
+    not_checked: list[str] = []
+    why_not_checked: dict[str, str] = {}
 
     @property
     def exit_code(self) -> int:

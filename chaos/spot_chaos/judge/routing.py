@@ -11,6 +11,8 @@ SETTLES_WITHIN_S = 1.0
 
 
 class Routing:
+    """The Service's ready pods over time, and the spans in which it had none."""
+
     def __init__(self, evidence: Evidence) -> None:
         self.changes = [change for change in evidence.all(ev.Endpoints) if not change.routed]
         self.lag_s = evidence.scenario.routing_lag

@@ -5,16 +5,15 @@ from array import array
 from collections import Counter
 from itertools import count
 
-from spot_chaos.judge.ledger import UNANSWERED
-from spot_chaos.judge.observations import ObservedDrill
+from spot_chaos.judge.ledger import UNANSWERED, Attempts
 from spot_chaos.judge.result import Slice
+from spot_chaos.judge.traffic import Traffic
 
 MOST_SLICES = 300
 
 
-def slices(drill: ObservedDrill) -> list[Slice]:
+def slices(ledger: Attempts, traffic: Traffic, *, since: float, noticed_at: float, zero: float) -> list[Slice]:
     """An attempt that began in the warm-up, and was still open at the notice, is in the first slice."""
-    traffic, since = drill.traffic, drill.since
     if not traffic.ok and not traffic.bad:
         return []
     span_s = max(0, traffic.last_outcome_at - since)
@@ -22,8 +21,7 @@ def slices(drill: ObservedDrill) -> list[Slice]:
     step_s = next(step for step in steps if span_s / step < MOST_SLICES)
     last = math.floor(span_s / step_s)
 
-    answers = [array("d") for _ in range(last + 1)]
-    ledger, noticed_at = drill.evidence.ledger, drill.noticed_at
+    answers = [array("f") for _ in range(last + 1)]
     for start, end in zip(ledger.starts, ledger.ends, strict=True):
         if start >= since:
             index = int((start - since) / step_s)
@@ -38,7 +36,7 @@ def slices(drill: ObservedDrill) -> list[Slice]:
 
     return [
         Slice(
-            at=drill.at(since + index * step_s),
+            at=round(since + index * step_s - zero, 3),
             ok=len(took),
             failed=bad[index, "failed"],
             unanswered=bad[index, "unanswered"],

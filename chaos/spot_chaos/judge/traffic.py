@@ -1,12 +1,13 @@
 """The requests of one span of the drill: where each went, and what became of it."""
 
 import math
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
 
+from spot_chaos.history import events as ev
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.ledger import CONNECT_ERRORS, UNANSWERED, Attempt
 from spot_chaos.judge.reclaimed import ReclaimedPod
@@ -15,10 +16,11 @@ from spot_chaos.judge.routing import SETTLES_WITHIN_S, Routing
 
 ALIKE_WITHIN_S = 1.0
 AT_ONCE_S = 0.25
+READ_AT_ONCE_S = 0.05  # a server that has read a request and takes longer was working on it
 
 
 class Traffic:
-    """`counts` says, from its start and its end, whether an attempt belongs to the span."""
+    """The attempts of one span of the drill. `counts` says, from its start and its end, whether one belongs to it."""
 
     def __init__(
         self,
@@ -30,22 +32,24 @@ class Traffic:
         self._evidence, self._ledger, self._routing, self.counts = evidence, evidence.ledger, routing, counts
         self._reclaimed = {pod.name: pod for pod in reclaimed}
         self.attribution = evidence.deployed.attribution if evidence.deployed else "none"
+        self.self_reported = any(steady.self_reported for steady in evidence.all(ev.Steady))
+        if self.self_reported and self.attribution == "ports":
+            self.attribution = "connections"
         self.ties_requests = self.attribution in ("ports", "single")
         self.ok = sum(map(counts, self._ledger.starts, self._ledger.ends, strict=False))
         self.bad = [attempt for attempt in self._ledger.bad if counts(attempt.start, attempt.end)]
         self._tie_to_pods()
-        first_signal = min((pod.signal_at for pod in reclaimed), default=math.inf)
+        # A proxy on the way hides a reset, and so does a history of version 1.
+        is_http1 = evidence.scenario.protocol in (None, "http1")  # the others say themselves what may be resent
+        self._resets_seen = self.ties_requests and evidence.version > 1
         for attempt in self.bad:
-            if attempt.idempotent and attempt.met_a_closing_connection:
-                attempt.resendable = self._sent_after_signal(attempt, first_signal)
+            attempt.resendable = attempt.resendable or (is_http1 and self._met_the_race(attempt))
         self.lost = [attempt for attempt in self.bad if not attempt.resendable]
 
-    def _sent_after_signal(self, attempt: Attempt, first_signal: float) -> bool:
-        pod = self.reclaimed_pod_of(attempt)
-        if not pod:
-            return attempt.start >= first_signal
-        # An unseen signal may have come later than estimated, so a request that the pod had time to take on is lost.
-        return attempt.start >= pod.signal_at and (pod.main.signal is not None or attempt.seconds <= AT_ONCE_S)
+    def _met_the_race(self, attempt: Attempt) -> bool:
+        """HTTP lets a server close an idle connection just as a request sets out on it, and nothing more."""
+        limit_s = AT_ONCE_S if attempt.unread or not self._resets_seen else READ_AT_ONCE_S
+        return attempt.idempotent and attempt.met_a_closing_connection and attempt.seconds <= limit_s
 
     def reclaimed_pod_of(self, attempt: Attempt) -> ReclaimedPod | None:
         return self._reclaimed.get(attempt.pod or "")
@@ -63,7 +67,7 @@ class Traffic:
             if attempt.pod:
                 tied[_likeness(attempt)].append(attempt)
         for attempt in self.bad:
-            if not attempt.pod and not (attempt.error in CONNECT_ERRORS and self._routing.outage_at(attempt.start)):
+            if not attempt.pod and not (attempt.was_not_accepted and self._routing.outage_at(attempt.start)):
                 attempt.pod = _pod_of_nearest(attempt, tied[_likeness(attempt)]) or self._leaving_pod(attempt)
                 attempt.inferred = attempt.pod is not None
 
@@ -93,29 +97,15 @@ class Traffic:
             lost_first_attempt=sum(attempt.number == 0 for attempt in self.lost),
         )
 
-    def _attempts(self) -> Iterator[tuple[float, float, int, float]]:
+    def attempts(self) -> Iterator[tuple[float, float, int, float]]:
+        """Those that reached a server, each as `Attempts.ok` gives it."""
         sent = (each for each in self.bad if each.error not in (*CONNECT_ERRORS, "client"))
         return chain(self._ledger.ok(), ((each.start, each.end, each.port, each.opened) for each in sent))
-
-    @cached_property
-    def in_flight_at_signal(self) -> dict[str, int]:
-        """Only for the pods where it can be known."""
-        signals = {pod.name: pod.main.signal.t for pod in self._reclaimed.values() if pod.main.signal}
-        if not signals or not self.ties_requests:
-            return {}
-        times, found = sorted(signals.values()), Counter[str]()
-        first, last = times[0], times[-1]
-        for start, end, port, opened in self._attempts():
-            if start <= last and end > first and times[bisect_left(times, start)] < end:
-                pod = self.pod_of(port, opened)
-                if pod in signals and start <= signals[pod] < end:
-                    found[pod] += 1
-        return {pod: found[pod] for pod in signals}
 
     def reached(self, pods: set[str], span: Callable[[float, float], bool]) -> set[str]:
         """Those of the pods that were sent an attempt in the span."""
         wanted = set(pods)
-        for start, end, port, opened in self._attempts() if wanted and self.ties_requests else ():
+        for start, end, port, opened in self.attempts() if wanted and self.ties_requests else ():
             if span(start, end):
                 wanted.discard(self.pod_of(port, opened))
                 if not wanted:

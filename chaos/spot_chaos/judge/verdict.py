@@ -8,11 +8,11 @@ from spot_chaos.judge import views
 from spot_chaos.judge.diagnose import Diagnoser
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.kinds import DOUBTS, FAULTS, KINDS
+from spot_chaos.judge.not_checked import not_checked
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.result import Finding, Moment, PhaseTime, Result, Verdict
 from spot_chaos.judge.rules.diagnosis import Diagnosis
 from spot_chaos.judge.rules.unproven import is_unproven
-from spot_chaos.judge.slices import slices
 
 
 def judge(events: Iterable[ev.Event], *, workload: str | None = None) -> Result:
@@ -23,7 +23,7 @@ def judge(events: Iterable[ev.Event], *, workload: str | None = None) -> Result:
     evidence = Evidence(events, workload)
     drill = ObservedDrill(evidence)
     verdict, findings = _weigh(drill, Diagnoser(drill).found)
-    notice = evidence.first(ev.Notice)
+    notice, availability, gaps = evidence.first(ev.Notice), drill.availability, not_checked(drill)
     return Result(
         verdict=verdict,
         findings=findings,
@@ -35,9 +35,15 @@ def judge(events: Iterable[ev.Event], *, workload: str | None = None) -> Result:
         noticed_at=notice.t if notice else None,
         alterations=evidence.deployed.alterations if evidence.deployed else [],
         losses=views.losses(drill),
-        traffic=slices(drill),
+        traffic=drill.slices,
         jobs=drill.jobs.totals if drill.jobs else None,
         control=drill.control,
+        runtime=drill.runtime.name if drill.runtime else None,
+        outage_s=availability.outage_s,
+        recovery_s=round(availability.whole_at - availability.began_at, 3) if availability.whole_at else None,
+        recovered_at=drill.at(availability.whole_at) if availability.whole_at else None,
+        not_checked=list(gaps),
+        why_not_checked=gaps,
         clouds=views.cloud_fits(drill),
         phases=[PhaseTime(name=p.name, seconds=p.seconds, overhead=p.overhead) for p in evidence.all(ev.Phase)],
     )
@@ -58,6 +64,8 @@ def _weigh(drill: ObservedDrill, found: list[Diagnosis]) -> tuple[Verdict, list[
     too_many = sum(proven.values()) > scenario.allow_lost
     errors = [kind for kind in held if kind in breaches or (too_many and proven[kind])]
 
+    if errors or breaches:  # what the drain did is known well enough
+        groups = {kind: group for kind, group in groups.items() if kind != "unproven-drain"}
     doubts = [kind for kind in groups if kind in DOUBTS]
     # Losses that starvation explains matter only if, with them, more were lost than allowed.
     at_worst = sum(len(lost[kind]) for kind in (*held, *doubts))
@@ -81,11 +89,12 @@ def _finding(drill: ObservedDrill, group: list[Diagnosis], lost: int, *, is_erro
         summary += " Retries made up for the losses."
     sightings = {*lead.evidence, *zip(claims[:1], ["the first request is lost"], strict=False)}
     sightings |= {(t, "the last request is lost") for t in claims[1:][-1:]}
+    own_fix = drill.runtime and drill.runtime.fix(lead.kind)
     return Finding(
         kind=lead.kind,
         severity="error" if is_error else "warning",
         summary=summary,
-        fix=lead.fix,
+        fix=f"{lead.fix} {own_fix}" if own_fix else lead.fix,
         pods=pods,
         requests=lost,
         evidence=[Moment(drill.at(t), text) for t, text in sorted(sightings)],

@@ -9,7 +9,8 @@ from spot_chaos.judge.ledger import Attempt
 from spot_chaos.judge.logs import TAIL_LINES
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
-from spot_chaos.judge.result import CloudFit, LogLine, Loss, LossPhase, Node, Pause, Pod, TimeSpent
+from spot_chaos.judge.result import CloudFit, LogLine, Loss, LossPhase, Node, Outcome, Pause, Pod, TimeSpent
+from spot_chaos.judge.rules.dropped import dropped
 from spot_chaos.scenario import grace
 from spot_chaos.scenario.clouds import CLOUDS, Cloud
 
@@ -26,9 +27,10 @@ def pod(drill: ObservedDrill, pod: ReclaimedPod) -> Pod:
     return Pod(
         name=pod.name,
         node=pod.node,
-        outcome=pod.outcome,
+        outcome=outcome(drill, pod),
+        marker_required=main.needs_marker,
         exit_code=main.exit.code if main.exit else None,
-        in_flight_at_signal=drill.traffic.in_flight_at_signal.get(pod.name),
+        in_flight_at_signal=drill.open_work[pod.name].count if main.signal and drill.traffic.ties_requests else None,
         shutdown_s=_between(signal_at, exit_at),
         margin_s=_between(last_exit, first_kill),
         lost=sum(map(drill.traffic.is_final, drill.losses_on(pod))),
@@ -46,6 +48,13 @@ def pod(drill: ObservedDrill, pod: ReclaimedPod) -> Pod:
             if pod.notice.t < t <= main.alive_until
         ],
         log=_log(drill, pod),
+    )
+
+
+def outcome(drill: ObservedDrill, pod: ReclaimedPod) -> Outcome:
+    """With no marker to go by, a clean exit is a drain only if it dropped no open work."""
+    return (
+        "exited-undrained" if pod.outcome == "drained" and not pod.main.marker and dropped(drill, pod) else pod.outcome
     )
 
 
@@ -101,7 +110,7 @@ def _reaction(drill: ObservedDrill, notice: ev.Notice) -> tuple[float | None, fl
 
 def losses(drill: ObservedDrill) -> list[Loss]:
     alike = Counter(
-        (each.pod, _phase(drill, each), _error(each), each.reused, each.inferred) for each in drill.traffic.lost
+        (each.pod, _phase(drill, each), each.described, each.reused, each.inferred) for each in drill.traffic.lost
     )
     return [
         Loss(pod=pod, phase=phase, error=error, reused=reused, inferred=inferred, count=count)
@@ -109,12 +118,8 @@ def losses(drill: ObservedDrill) -> list[Loss]:
     ]
 
 
-def _error(attempt: Attempt) -> str:
-    return f"status {attempt.status}" if attempt.error == "status" else attempt.error
-
-
 def _phase(drill: ObservedDrill, attempt: Attempt) -> LossPhase:
-    """By the moment of the loss. What the exit cuts belongs to the drain."""
+    """The part of its pod's shutdown in which an attempt was lost. One that the exit cut counts for the drain."""
     pod = drill.traffic.reclaimed_pod_of(attempt)
     if attempt.end < drill.noticed_at:
         return "baseline"
@@ -130,11 +135,11 @@ def _phase(drill: ObservedDrill, attempt: Attempt) -> LossPhase:
 
 
 def cloud_fits(drill: ObservedDrill) -> list[CloudFit]:
-    """A drain that was cut short is only a lower bound: it rules clouds out, and never in."""
+    """A drain that was cut short, or had no work, is only a lower bound: it rules clouds out, and never in."""
     chains = [pod.gone_at - pod.deleting.t for pod in drill.reclaimed if pod.deleting and pod.outcome != "unknown"]
     if not chains:
         return []
-    measured = all(pod.outcome == "drained" for pod in drill.reclaimed)
+    measured = all(outcome(drill, pod) == "drained" and drill.drain_is_proven(pod) for pod in drill.reclaimed)
     chain_s = max(chains)
 
     def fits(cloud: Cloud) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from spot_chaos.history.recorder import Listener
 from spot_chaos.judge.result import Result
 from spot_chaos.measure.process import Launch
-from spot_chaos.measure.trial import check, run_trial
+from spot_chaos.measure.trial import Trial, check
 from spot_chaos.report.folder import clear_series
 from spot_chaos.scenario.grace import grace_for
 from spot_chaos.scenario.model import Scenario
@@ -21,7 +21,7 @@ def run_series(
     results: list[Result] = []
     for run in range(1, runs + 1):
         name = f"run-{run}"
-        results.append(run_trial(scenario.changed({"name": name}), url, launch, out / name, listener_for(name)))
+        results.append(Trial(scenario.changed({"name": name}), url, launch, out / name, listener_for(name)).run())
         if results[-1].verdict == "inconclusive":
             break
     return results
@@ -36,6 +36,8 @@ def advice(results: Sequence[Result], prestop_s: float) -> str:
         return "No grace period can be proposed: the command had to be killed. If it only needs longer, raise --grace."
     if any(pod.outcome != "drained" for pod in pods) or any(result.verdict == "fail" for result in results):
         return "No grace period can be proposed until every run drains."
+    if any("drain" in result.not_checked for result in results):
+        return "No grace period can be proposed: the drain had no open work to wait for. Load a slower path."
     worst_s = max(pod.shutdown_s or 0.0 for pod in pods)
     return (
         f"Set terminationGracePeriodSeconds: {grace_for(prestop_s, worst_s)}, "

@@ -52,7 +52,7 @@ class Axis(NamedTuple):
 
 def axis_for(result: Result) -> Axis:
     """It reaches a limit that nothing ran into only if that leaves a third of the width to what happened."""
-    times = [0.0, *(piece.at for piece in result.traffic)]
+    times = [0.0, result.recovered_at or 0.0, *(piece.at for piece in result.traffic)]
     times += [at for node in result.nodes for at in (node.notice_at, node.killed_at) if at is not None]
     for pod in result.pods:
         times += [at for at in (pod.evicted_at, pod.signal_at, pod.marker_at, pod.exit_at) if at is not None]
@@ -69,11 +69,14 @@ def lanes(result: Result, axis: Axis) -> list[Lane]:
 
 
 def outer_rules(result: Result, axis: Axis) -> list[Mark]:
-    """The first notice and the last kill. A line for each node of a wave would hide the requests."""
+    """The first notice, the last kill and the recovery. A line for each node would hide the requests."""
     rules = sorted(
         (rule for node in reclaimed_nodes(result) for rule in _node_rules(node, axis)), key=lambda rule: rule.x
     )
-    return rules[:1] + [rule for rule in rules if rule.kind == "kill"][-1:]
+    whole = (
+        [] if result.recovered_at is None else [axis.mark("whole", result.recovered_at, "the workload is whole again")]
+    )
+    return rules[:1] + [rule for rule in rules if rule.kind == "kill"][-1:] + whole
 
 
 def _node_rules(node: Node, axis: Axis) -> Iterator[Mark]:

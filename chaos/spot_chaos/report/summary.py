@@ -19,7 +19,9 @@ def headline(result: Result) -> str:
     if result.jobs:
         parts.append(f"{result.jobs.lost:,} of {counted(result.jobs.accepted, 'job')} lost")
     if (margin := least_margin(result)) is not None and margin > 0 and result.verdict == "pass":
-        parts.append(f"{seconds(margin)} to spare")
+        parts.append("drain not exercised" if "drain" in result.not_checked else f"{seconds(margin)} to spare")
+    if "marker" in result.not_checked and result.verdict == "pass":
+        parts.append("no marker checked")
     return ", ".join(parts)
 
 
@@ -77,10 +79,18 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
     if control := result.control:
         rollout = f"{control.drained} of {counted(control.pods, 'pod')} drained and {_share(control.requests)}"
         yield "Control", f"in a rolling update {rollout}; in the reclaim {_share(result.requests)}"
+    if result.recovery_s is not None or result.outage_s:
+        whole = f"whole again {seconds(result.recovery_s)} after the first pod left; " * (result.recovery_s is not None)
+        yield (
+            "Recovery",
+            whole + (f"no pod could serve for {seconds(result.outage_s)}" if result.outage_s else "no outage"),
+        )
     if reclaimed_nodes(result) and not result.scenario.no_notice:
         yield "Handler", _handler(result.nodes)
     if result.clouds:
         yield "Clouds", _clouds(result)
+    if result.verdict == "pass" and result.not_checked:
+        yield "Not checked", "\n".join(f"{name}: {why}" for name, why in result.why_not_checked.items())
 
 
 def phase_totals(result: Result) -> str:

@@ -29,8 +29,9 @@ def timeline(result: Result, pod: Pod) -> list[Moment]:
         (pod.signal_at, signal_name(pod.stop_signal)),
         (failure, "failure line"),
         (pod.marker_at, marker_name(pod)),
-        (pod.exit_at, _exit(pod, wanted_marker=not result.scenario.no_marker)),
+        (pod.exit_at, _exit(pod, wanted_marker=pod.marker_required)),
         (node.killed_at, kill(node)) if node else (None, ""),
+        (result.recovered_at, "the workload is whole again"),
     ]
     return sorted((Moment(at, text) for at, text in steps if at is not None), key=lambda moment: moment.at)
 

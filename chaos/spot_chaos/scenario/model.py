@@ -13,6 +13,7 @@ from spot_chaos._util.errors import BadInput
 from spot_chaos._util.secrets import secrets_in_setting
 from spot_chaos._util.text import REDACTED
 from spot_chaos.scenario import secrets
+from spot_chaos.scenario.clouds import CLOUDS
 from spot_chaos.scenario.patterns import LinePattern, compile_regex
 
 
@@ -33,6 +34,12 @@ def _regex(source: str) -> str:
     return compile_regex(source).pattern
 
 
+def _known_cloud(name: str) -> str:
+    if name not in CLOUDS:
+        raise ValueError(f"unknown cloud {name!r}: choose from {', '.join(CLOUDS)}")
+    return name
+
+
 def _one_group(regex: str) -> str:
     if compile_regex(regex).groups != 1:
         raise ValueError("needs exactly one group, which captures the job's id")
@@ -45,7 +52,7 @@ Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) el
 Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[^\r\n\x00]*$")]
 JobPattern = Annotated[str, AfterValidator(_one_group)]
-CloudName = Literal["generic", "alibaba", "aws", "azure", "gcp", "tencent"]
+CloudName = Annotated[str, AfterValidator(_known_cloud)]
 
 _RIVALS = [
     ("in_flight", "rate"),
@@ -70,6 +77,8 @@ def overridden(defaults: Mapping[str, object], options: Mapping[str, object]) ->
 
 
 class Scenario(BaseModel):
+    """Every option of one drill, checked."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     name: str = Field("drill", pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=200)

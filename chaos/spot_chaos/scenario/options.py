@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from spot_chaos.scenario.clouds import CLOUDS
+
 
 class Option(NamedTuple):
+    """One option of a scenario, as a flag."""
+
     name: str
     metavar: str | None  # None for a switch
     help: str
@@ -60,7 +64,7 @@ LOAD = (
     Option("no_load", None, "Send no requests, as for a queue worker."),
 )
 TIMING = (
-    Option("cloud", "NAME", "generic (the default), alibaba, aws, azure, gcp or tencent."),
+    Option("cloud", "NAME", f"One of {', '.join(CLOUDS)}. Default: generic."),
     Option("window", "TIME", "From the notice to the node's death. Default: the cloud's own."),
     Option("eviction_delay", "TIME", "From the taint to the evictions. Default: 3s, and none on gcp."),
 )

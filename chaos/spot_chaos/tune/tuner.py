@@ -49,6 +49,8 @@ class Tuner:
             advice = f"Even with {self._room_s:g} s of grace the drill does not pass, so no grace or preStop mends it."
             return Tuning(results[-1], "The measurement proves nothing." if results[-1].verdict != "fail" else advice)
 
+        if any("drain" in result.not_checked for result in results):
+            return Tuning(results[-1], "The drain had no open work to wait for, so it gives no advice on grace.")
         prestop_s, drain_s = _worst(results)
         proposal = self._propose(prestop_s, drain_s)
         measured = f"preStop took {prestop_s:.1f} s and the drain {drain_s:.1f} s"

@@ -3,8 +3,8 @@ from itertools import pairwise
 import pytest
 
 from spot_chaos._util.errors import BadInput
+from spot_chaos.drill.disruptions.reclaim import notice_offsets
 from spot_chaos.drill.plan import Plan
-from spot_chaos.drill.reclaim import notice_offsets
 from spot_chaos.scenario.model import Scenario
 from support.manifests import body, container, deployment, pdb, service
 from support.plans import plan_of

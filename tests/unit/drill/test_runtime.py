@@ -118,11 +118,13 @@ def test_memory_is_blamed_for_a_sigkill_only_on_the_kernels_word(runtime, record
 
 def test_the_main_process_catches_the_signals_that_it_handles_or_blocks(runtime, recorded):
     runtime.read(task("start", pid=41))
-    runtime.record_main_processes(node_that_says("41 npm start 0000000000000002 0000000000004000\n"), [pod()])
-    assert [(event.name, event.catches) for event in recorded()] == [("npm start", [2, 15])]
+    runtime.record_main_processes(node_that_says("41\t0000000000000002\t0000000000004000\tnpm start\tnode\n"), [pod()])
+    assert [(event.name, event.catches, event.programs) for event in recorded()] == [
+        ("npm start", [2, 15], ["npm start", "node"])
+    ]
 
 
 def test_a_main_process_that_is_gone_is_left_out(runtime, recorded):
     runtime.read(task("start", pid=41))
-    runtime.record_main_processes(node_that_says("41\n"), [pod()])
+    runtime.record_main_processes(node_that_says(""), [pod()])
     assert recorded() == []

@@ -5,8 +5,22 @@ from spot_chaos.history.facts import Container, DisruptionBudget
 from spot_chaos.judge.kinds import FAULTS
 from support import faults
 from support.faults import FAULTY, PROXY, REFUSAL, dies_serving
-from support.histories import APP, DOOMED, MAIN, NODE, PLACES, SURVIVOR, History, gave_up, healthy, workload
+from support.histories import (
+    APP,
+    DOOMED,
+    MAIN,
+    NODE,
+    PLACES,
+    REPLACEMENT,
+    SURVIVOR,
+    History,
+    gave_up,
+    healthy,
+    workload,
+)
 from support.judging import cause, first_finding, gist, judged
+
+BLAMED = {"capacity-gap": [], "slow-answers": [], "no-recovery": [REPLACEMENT], "cold-replacement": [REPLACEMENT]}
 
 
 def test_every_fault_has_a_history():
@@ -16,17 +30,20 @@ def test_every_fault_has_a_history():
 @pytest.mark.parametrize("attribution", ["ports", "connections", "none"])
 @pytest.mark.parametrize("kind", sorted(set(FAULTS) - {"unexplained-loss"}))
 def test_a_fault_is_the_only_error_and_explains_all_that_was_lost(kind, attribution):
+    if kind == "backlog-dropped" and attribution != "ports":  # a proxy on the way hides which requests were read
+        assert cause(FAULTY[kind](attribution=attribution)) == ("fail", "no-drain")
+        return
     result = judged(FAULTY[kind](attribution=attribution))
     assert result.verdict == "fail"
     assert [finding.kind for finding in result.findings if finding.severity == "error"] == [kind]
     finding = result.findings[0]
     assert (finding.kind, finding.requests) == (kind, result.requests.lost)
     assert finding.evidence
-    assert finding.pods == ([] if kind == "capacity-gap" else [DOOMED])
+    assert finding.pods == BLAMED.get(kind, [DOOMED])
 
 
-@pytest.mark.parametrize("kind", FAULTS)
-def test_busy_cpus_soften_no_fault(kind):
+@pytest.mark.parametrize("kind", sorted(set(FAULTS) - {"slow-answers"}))
+def test_busy_cpus_soften_no_fault_but_slowness(kind):
     assert cause(FAULTY[kind]().pressure(-5, 45, cpu=1.0, stall=0.1)) == ("fail", kind)
 
 
@@ -99,7 +116,7 @@ def test_a_wait_that_fits_the_grace_asks_for_no_more():
     [
         ("python3", [2], False, "signal-swallowed"),
         ("java", [2, 15], False, "grace-overrun"),
-        ("java", [2, 15], True, "grace-overrun"),
+        ("java", [2, 15], True, "keep-alive-holds-drain"),
         ("tini", [], False, "grace-overrun"),
         ("bash", [15], False, "grace-overrun"),
         ("bash", [15], True, "signal-swallowed"),
@@ -211,7 +228,7 @@ def test_requests_dropped_well_before_the_marker_mean_that_the_drain_gave_up():
 
 def test_without_markers_dropped_requests_still_name_their_cause():
     result = judged(faults.no_drain(no_marker=True))
-    assert (result.verdict, result.pods[0].outcome, result.findings[0].kind) == ("fail", "drained", "no-drain")
+    assert (result.verdict, result.pods[0].outcome, result.findings[0].kind) == ("fail", "exited-undrained", "no-drain")
 
 
 def test_a_process_that_drops_its_connections_and_lingers_has_no_drain():

@@ -187,10 +187,10 @@ def staging(**options):
 
 def test_where_signals_are_not_seen_exits_and_logs_decide():
     drill = staging().log(8.6, "shutdown finished").exit(8).kill_node()
-    assert gist(drill) == ("pass",)
+    assert gist(drill) == ("pass", "drain-not-exercised")
     assert judged(drill).pods[0].shutdown_s is None
     assert cause(staging().exit(33, 137).kill_node(35)) == ("fail", "grace-overrun")
-    assert cause(drill.request(7.99, 8, "closed", reused=True)) == ("pass", "resendable")
+    assert cause(drill.request(7.9, 8, "closed", reused=True)) == ("pass", "resendable")
     assert judged(drill.request(6.5, 8, "closed", reused=True)).verdict == "fail"
 
 
@@ -201,7 +201,7 @@ def bare_process():
 
 
 def test_a_bare_process_needs_no_node_kill():
-    result = judged(bare_process().request(-0.5, 1).log(1.1, "shutdown finished").exit(1.25, 0))
+    result = judged(bare_process().request(-0.5, 2).log(2.1, "shutdown finished").exit(2.25, 0))
     assert (result.verdict, result.findings) == ("pass", [])
-    assert (result.pods[0].shutdown_s, result.pods[0].in_flight_at_signal) == (1.25, 1)
+    assert (result.pods[0].shutdown_s, result.pods[0].in_flight_at_signal) == (2.25, 1)
     assert cause(bare_process().request(-0.5, 0.01, "closed").exit(0.01)) == ("fail", "no-drain")

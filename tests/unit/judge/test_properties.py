@@ -16,7 +16,7 @@ from support.histories import SURVIVOR, healthy
 
 PASSING = [
     healthy(),
-    healthy().request(7.9, 8, "closed", reused=True).request(-8, -7, "refused"),
+    healthy().request(7.99, 8, "closed", reused=True).request(-8, -7, "refused"),
     faults.failed_fast(retries=1).request(14, 14.1, pod=SURVIVOR, attempt=1),
     faults.accepted_work_lost().log(9, "did j2", SURVIVOR),
 ]

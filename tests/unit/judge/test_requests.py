@@ -8,25 +8,26 @@ from support.judging import cause, first_finding, gist, judged
 
 
 def test_each_request_has_one_outcome():
-    drill = gave_up().request(7, 7.01, "status", reused=True).request(10.9, 11, "closed", reused=True)
+    drill = gave_up().request(7, 7.01, "status", reused=True).request(10.99, 11, "closed", reused=True)
     assert judged(drill).requests == Requests(sent=8, ok=3, failed=1, unanswered=3, resendable=1, lost_first_attempt=4)
 
 
 @pytest.mark.parametrize(
     ("start", "error", "options", "verdict"),
     [
-        (7.9, "closed", {"reused": True}, "pass"),
-        (7.9, "closed", {"reused": True, "pod": None}, "pass"),
+        (7.99, "closed", {"reused": True}, "pass"),
+        (7.99, "closed", {"reused": True, "pod": None}, "pass"),
+        (7.8, "closed", {"reused": True, "unread": True}, "pass"),
+        (7.8, "closed", {"reused": True}, "fail"),
+        (7.5, "closed", {"reused": True, "unread": True}, "fail"),
         (5.9, "closed", {"reused": True}, "fail"),
         (5.9, "closed", {"reused": True, "pod": None}, "fail"),
-        (7.9, "closed", {"reused": True, "idempotent": False}, "fail"),
-        (7.9, "cut", {"reused": True}, "fail"),
+        (7.99, "closed", {"reused": True, "idempotent": False}, "fail"),
+        (7.99, "cut", {"reused": True}, "fail"),
         (4.5, "closed", {}, "fail"),
     ],
 )
-def test_only_an_idempotent_request_after_the_signal_on_a_reused_connection_is_resendable(
-    start, error, options, verdict
-):
+def test_only_an_idempotent_request_that_met_a_closing_connection_at_once_is_resendable(start, error, options, verdict):
     result = judged(healthy().request(start, 8, error, **options))
     assert (result.verdict, result.requests.resendable) == (verdict, verdict == "pass")
     assert ("resendable" in [finding.kind for finding in result.findings]) == (verdict == "pass")
@@ -34,7 +35,7 @@ def test_only_an_idempotent_request_after_the_signal_on_a_reused_connection_is_r
 
 def test_the_warm_up_is_not_judged():
     result = judged(healthy().request(-8, -7, "refused").request(-4, -2, "status"))
-    assert (result.verdict, result.requests.sent) == ("pass", 4)
+    assert (result.verdict, result.requests.sent) == ("pass", 6)
 
 
 def test_a_request_from_the_warm_up_that_is_lost_after_the_notice_is_judged():
@@ -115,14 +116,14 @@ def test_losses_are_tied_to_their_pod_and_phase():
 
 def test_in_flight_counts_only_what_is_open_on_that_pod():
     drill = healthy().request(-9, 7).request(5, 7, pod=SURVIVOR).request(5, 5.9).request(6.1, 7, reused=True)
-    assert judged(drill).pods[0].in_flight_at_signal == 2
+    assert judged(drill).pods[0].in_flight_at_signal == 4
     assert judged(healthy(attribution="none")).pods[0].in_flight_at_signal is None
 
 
 def test_a_drain_with_nothing_in_flight_gets_a_warning():
     drill = History().evict().signal().log(7, "shutdown finished").exit(8).kill_node()
     assert gist(drill) == ("pass", "drain-not-exercised")
-    assert "--in-flight 20" in first_finding(drill).fix
+    assert "a path that takes 2 s or more" in first_finding(drill).fix
 
 
 def worker():

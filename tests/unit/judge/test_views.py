@@ -73,7 +73,7 @@ def finish(drill):
 def test_each_node_of_a_wave_has_its_own_notice_and_deadline():
     result = judged(finish(wave()).request(15, 30, pod="web-c"))
     assert (result.verdict, result.findings) == ("pass", [])
-    assert [(pod.notice_at, pod.margin_s, pod.in_flight_at_signal) for pod in result.pods] == [(0, 22, 1), (10, 4.9, 1)]
+    assert [(pod.notice_at, pod.margin_s, pod.in_flight_at_signal) for pod in result.pods] == [(0, 22, 3), (10, 4.9, 1)]
 
 
 def test_a_marker_from_before_its_own_nodes_notice_does_not_count():
@@ -104,7 +104,7 @@ def test_pods_that_share_a_fault_share_a_finding():
 def with_control(drill, *, drains):
     drill.pod("old", NODE, at=-19).add(-10, ev.PodDeleting(pod="old", grace_s=30)).signal(-9, "old").exit(-8, pod="old")
     drill.request(-9.5, -8, None if drains else "closed", pod="old").request(-7, -6.9, pod=SURVIVOR)
-    drill.request(-8.1, -8, "closed", pod="old", reused=True)
+    drill.request(-8.01, -8, "closed", pod="old", reused=True)
     if drains:
         drill.log(-8.1, "shutdown finished", "old")
     return drill.add(-6, ev.Control(since=T0 - 11, pods=["old"]))
@@ -114,7 +114,7 @@ def test_the_control_is_tallied_apart_and_changes_no_verdict():
     result = judged(with_control(healthy(), drains=False))
     requests = Requests(sent=3, ok=1, unanswered=1, resendable=1, lost_first_attempt=1)
     assert result.control == ControlResult(pods=1, drained=0, requests=requests)
-    assert (result.verdict, result.requests.sent, [pod.name for pod in result.pods]) == ("pass", 4, [DOOMED])
+    assert (result.verdict, result.requests.sent, [pod.name for pod in result.pods]) == ("pass", 6, [DOOMED])
     assert result.findings[0].summary.startswith("Only the rolling update went wrong")
 
 

@@ -1,18 +1,17 @@
 import ipaddress
 import subprocess
 import sys
-from typing import get_args
 
 import pytest
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.metadata.dialects import DIALECTS
 from spot_chaos.scenario.clouds import CLOUDS, WELL_KNOWN_ADDRESSES, cloud_named, http_url, timing
-from spot_chaos.scenario.model import CloudName, Scenario
+from spot_chaos.scenario.model import Scenario
 
 
 def test_every_cloud_of_a_scenario_has_an_entry_and_a_dialect():
-    assert set(get_args(CloudName)) == set(CLOUDS) == set(DIALECTS)
+    assert {Scenario(cloud=name).cloud for name in CLOUDS} == set(DIALECTS)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ def _turn(body: Json) -> int:
 
 
 class Deployer:
+    """Creates objects in an order that works, and notes each in the undo journal first."""
+
     def __init__(self, api: Api, undo: Undo, plan: Plan) -> None:
         self._api, self._undo, self._plan = api, undo, plan
         self._resources: dict[tuple[str, str], Json] = {}

@@ -33,6 +33,8 @@ def _is_on_its_way(pod: TrackedPod) -> bool:
 
 
 class Readiness:
+    """Waits for a deployment's pods, and gives up early on one that can never get ready."""
+
     def __init__(
         self, api: Api, recorder: Recorder, pods: PodWatch, created: list[tuple[str, Json]], nodes: int
     ) -> None:
@@ -52,10 +54,15 @@ class Readiness:
             if time.time() - began > _PATIENCE_S and (refusal := self._refusal()):
                 raise BadInput(f"Kubernetes cannot create the pods: {refusal}")
             if time.time() - began > seconds:
-                reason = f"it was not ready within {seconds:g} s (--ready-timeout)"
                 late = [pod for pod in self._pods.living() if not (pod.ended or is_ready(pod.body))]
-                late.sort(key=_has_failed, reverse=True)
-                raise Inconclusive(self._account(late[0], reason) if late else f"waited {seconds:g} s for the pods")
+                raise Inconclusive(
+                    f"waited {seconds:g} s for the pods (--ready-timeout)\n{self.why_late(late)}".rstrip()
+                )
+
+    def why_late(self, late: list[TrackedPod]) -> str:
+        if not late:
+            return harmless(self._refusal() or "")
+        return self._account(max(late, key=_has_failed), "it was not ready in time")
 
     def _all_ready(self) -> bool:
         serving = [pod for pod in self._pods.living() if pod.body["spec"]["restartPolicy"] == "Always"]
@@ -77,13 +84,15 @@ class Readiness:
             died = before if waiting.startswith("CrashLoopBackOff") else None
             if died and status["restartCount"] and epoch(died["finishedAt"]) > excused_until + _PATIENCE_S:
                 return f"container {status['name']} keeps exiting, with {died['exitCode']} ({died.get('reason')})"
-        scheduled = condition(pod.body, "PodScheduled")
-        if scheduled.get("reason") == "Unschedulable" and time.time() > self._first_unschedulable(pod) + _PATIENCE_S:
-            return f"it cannot be scheduled: {scheduled.get('message')}"
-        return None
+        reason = self.no_room_for(pod)
+        return reason and f"it cannot be scheduled: {reason}"
 
-    def _first_unschedulable(self, pod: TrackedPod) -> float:
-        return self._unschedulable_since.setdefault(pod.uid, time.time())
+    def no_room_for(self, pod: TrackedPod) -> str | None:
+        scheduled = condition(pod.body, "PodScheduled")
+        if scheduled.get("reason") != "Unschedulable":
+            return None
+        since = self._unschedulable_since.setdefault(pod.uid, time.time())
+        return str(scheduled.get("message")) if time.time() > since + _PATIENCE_S else None
 
     def _refusal(self) -> str | None:
         if len(self._pods.living()) >= self._expected:

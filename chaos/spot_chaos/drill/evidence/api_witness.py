@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Literal
 
 from spot_chaos._util.errors import Inconclusive
-from spot_chaos.drill.evidence.endpoints import EndpointWatch
 from spot_chaos.drill.evidence.pods import PodWatch, TrackedPod, epoch
 from spot_chaos.history.events import Exit, Log, log_source
 from spot_chaos.history.recorder import Recorder, Source
@@ -14,10 +13,11 @@ from spot_chaos.kube.api import Api, pod_path
 from spot_chaos.kube.watch import Stream
 
 _LOG_DELAY_S = 10
-_ROUTING_S = 2.0
 
 
 class _LogFollow:
+    """Follows one container's log through the API."""
+
     def __init__(self, api: Api, recorder: Recorder, source: Source, pod: TrackedPod, container: str) -> None:
         self._source, self._pod, self._container = source, pod.key, container
         self._stream: Stream | None = None
@@ -49,17 +49,19 @@ class _LogFollow:
 
 
 class ApiWitness:
+    """The witness on a staging cluster, which has only the API to go by."""
+
     attribution: Literal["ports", "connections", "none"] = "none"
     signals_seen = False
+    connections = None
 
-    def __init__(self, api: Api, url: str, recorder: Recorder, pods: PodWatch) -> None:
-        self._api, self._url, self._recorder = api, url, recorder
+    def __init__(self, api: Api, recorder: Recorder, pods: PodWatch) -> None:
+        self._api, self._recorder = api, recorder
         self._exits = recorder.source("exits")
         self._exited: set[str] = set()
         self._logs: dict[str, Source] = {}
         self._follows: dict[str, tuple[TrackedPod, str, _LogFollow]] = {}  # by the container's id
         self._dead_nodes: set[str] = set()
-        self._lag_s = 0.0
         pods.subscribers.append(self._changed)
 
     def _changed(self, pod: TrackedPod) -> None:
@@ -77,17 +79,14 @@ class ApiWitness:
                     t = min(epoch(ended["finishedAt"]) + 1, time.time())  # the API rounds down
                     self._exits.emit(Exit(t=t, pod=pod.key, container=name, code=ended["exitCode"]))
 
-    def open_entry(self, endpoints: EndpointWatch) -> str:
-        """The cluster's own routing cannot be seen, so it gets a moment to take in the last pod."""
-        self._recorder.waiter.sleep_until(time.time() + _ROUTING_S)
-        return self._url
+    def record_connections(self) -> None:
+        """The API does not show them."""
 
-    def before_disruption(self, routing_lag_s: float) -> None:
-        self._lag_s = routing_lag_s
+    def record_processes(self) -> None:
+        """Nor these."""
 
-    def wait_routed(self, away_from: set[str], deadline: float) -> bool:
-        self._recorder.waiter.sleep_until(min(time.time() + self._lag_s, deadline))
-        return True
+    def has_exited(self, pod: TrackedPod) -> bool:
+        return pod.ended
 
     def wait_exits_seen(self, pods: Sequence[TrackedPod], deadline: float) -> None:
         keys = {pod.key for pod in pods}

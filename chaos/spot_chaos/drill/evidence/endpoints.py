@@ -14,12 +14,16 @@ from spot_chaos.kube.watch import Watch
 
 
 class Routes(NamedTuple):
+    """A Service's endpoints and ports at one moment, and its ready pods."""
+
     endpoints: list[Json]
     ports: list[Json]
     ready: list[str]
 
 
 class EndpointWatch:
+    """Follows the workload's Service, and records each change of its ready pods."""
+
     def __init__(self, api: Api, plan: Plan, recorder: Recorder, pods: PodWatch) -> None:
         self._recorder, self._pods = recorder, pods
         self._port_name = (plan.target.service_port or {}).get("name", "")

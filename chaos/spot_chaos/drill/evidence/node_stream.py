@@ -16,6 +16,8 @@ SILENCE_S = 15
 
 
 class NodeStream:
+    """The drill's end of node_stream.sh on one node."""
+
     def __init__(
         self, node: KindNode, recorder: Recorder, on_line: Callable[[str], None], *, namespace: str, port: int | None
     ) -> None:

@@ -8,15 +8,26 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from spot_chaos.drill.plan import Plan
-from spot_chaos.history.events import ContainerStarted, Event, OutOfMemory, PodDeleting, PodPlaced, PodWarning, Taint
+from spot_chaos.history.events import (
+    ContainerStarted,
+    Event,
+    OutOfMemory,
+    PodDeleting,
+    PodPlaced,
+    PodReadiness,
+    PodWarning,
+    Taint,
+)
 from spot_chaos.history.recorder import Recorder
 from spot_chaos.kube import labels
-from spot_chaos.kube.api import Api, Json
+from spot_chaos.kube.api import Api, Json, is_ready
 from spot_chaos.kube.watch import Watch
 
 
 @dataclass
 class TrackedPod:
+    """A pod as the API last showed it. `key` is its name in the history."""
+
     key: str
     body: Json
     gone: bool = False
@@ -57,7 +68,7 @@ def epoch(timestamp: str) -> float:
 
 
 class PodWatch:
-    """Also records the pods' warnings, and the doomed nodes' taints."""
+    """Follows the drill's pods, and records their steps, their warnings and the doomed nodes' taints."""
 
     def __init__(self, api: Api, plan: Plan, recorder: Recorder, doomed: list[str]) -> None:
         self._source = recorder.source("kubernetes")
@@ -67,6 +78,7 @@ class PodWatch:
         self._uses_of_name: Counter[str] = Counter()
         self._recorded: set[tuple[object, ...]] = set()
         self._taints: dict[str, set[str]] = {}
+        self._ready: set[str] = set()
         self._lock = threading.Lock()
         self.stopping_since: dict[str, float] = {}  # when the kubelet began on each pod
         self.subscribers: list[Callable[[TrackedPod], None]] = []
@@ -109,6 +121,9 @@ class PodWatch:
 
     def _record(self, pod: TrackedPod) -> None:
         self._once(PodPlaced(pod=pod.key, node=pod.node or ""), pod.key)
+        if is_ready(pod.body) != (pod.key in self._ready):
+            self._ready ^= {pod.key}
+            self._source.emit(PodReadiness(pod=pod.key, ready=pod.key in self._ready))
         if pod.deleting:
             grace_s = pod.body["metadata"].get("deletionGracePeriodSeconds", 0)
             self._once(PodDeleting(pod=pod.key, grace_s=grace_s), pod.key)

@@ -15,6 +15,24 @@ from spot_chaos.history.recorder import Source
 _JOURNAL = re.compile(r'time="([^"]+)".* msg="(?:Stop|Kill) container \\"(\w+)\\"(?: with signal ([^"]+))?"')
 _TASK = re.compile(r" /tasks/(start|exit) (\{.*\})")
 
+GO_BUILD_ID = "Go[A-Za-z0-9_-]{20}/[A-Za-z0-9_-]{20}/"  # a note that its linker puts near the start of each program
+# A line for each container that still runs: its PID, two signal masks, and its processes' names, parents first.
+_INSPECT = r"""
+export LC_ALL=C
+go_build_id=$1
+shift
+walk() {
+  local name
+  read -r name <"/proc/$1/comm" || return 0
+  printf '\t%s' "$name"
+  head -c 8192 "/proc/$1/exe" | tr -d '\0' | grep -qaE "$go_build_id" && go=$'\tgo'
+  for child in $(pgrep -P "$1" | head -n 8); do walk "$child"; done
+}
+for pid; do
+  masks=$(grep -E '^(SigBlk|SigCgt):' "/proc/$pid/status" | cut -f2 | paste -s) go=
+  [[ -z $masks ]] || { printf '%s\t%s' "$pid" "$masks"; walk "$pid"; echo "$go"; }
+done 2>/dev/null
+"""
 # Go's names for Linux's signals, from 1 on. It writes any other as "signal 37".
 _SIGNALS = [
     *("hangup", "interrupt", "quit", "illegal instruction", "trace/breakpoint trap", "aborted", "bus error"),
@@ -36,7 +54,7 @@ def _bare(container_id: str) -> str:
 
 
 class RuntimeEvents:
-    """containerd knows containers by id. An event waits here until the API has told whose it is."""
+    """Turns containerd's reports into events. It names containers by id, so each waits for the API to name it."""
 
     def __init__(self, source: Source, clock_offset: float) -> None:
         self._source, self._clock_offset = source, clock_offset
@@ -99,10 +117,8 @@ class RuntimeEvents:
         running = {
             str(self._pids[each]): each for pod in pods for each in container_ids(pod).values() if each in self._pids
         }
-        script = 'for pid; do echo "$pid" $(grep -hs -E "^(Name|SigBlk|SigCgt):" /proc/$pid/status | cut -f2); done'
-        for line in node.run(script, *running).splitlines():
-            pid, *words = line.split()
-            if words:
-                mask = int(words[-1], 16) | int(words[-2], 16)  # a blocked signal is one that is waited for
-                catches = [number for number in range(1, 65) if mask >> (number - 1) & 1]
-                self._deliver(running[pid], partial(MainProcess, name=" ".join(words[:-2]), catches=catches))
+        for line in node.run(_INSPECT, GO_BUILD_ID, *running).splitlines():
+            pid, blocked, caught, *programs = line.split("\t")
+            mask = int(blocked, 16) | int(caught, 16)  # a blocked signal is one that is waited for
+            catches = [number for number in range(1, 65) if mask >> (number - 1) & 1]
+            self._deliver(running[pid], partial(MainProcess, name=programs[0], catches=catches, programs=programs[:64]))

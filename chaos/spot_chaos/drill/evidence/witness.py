@@ -1,25 +1,29 @@
 """What a drill records of its pods' containers, by whichever means its cluster allows."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
-from spot_chaos.drill.evidence.endpoints import EndpointWatch
 from spot_chaos.drill.evidence.pods import TrackedPod
 
 
 class Witness(Protocol):
-    """Records what the pods' containers do, and lets the load in."""
+    """Records what the pods' containers do: their signals, exits, logs and connections."""
 
     attribution: Literal["ports", "connections", "none"]
     signals_seen: bool
 
-    def open_entry(self, endpoints: EndpointWatch) -> str:
-        """The URL for the load, once it reaches every pod."""
+    @property
+    def connections(self) -> Counter[str] | None:
+        """How many each pod has had so far, where they can be seen."""
 
-    def before_disruption(self, routing_lag_s: float) -> None: ...
+    def record_connections(self) -> None:
+        """From now on. The earlier ones were the drill's own probes."""
 
-    def wait_routed(self, away_from: set[str], deadline: float) -> bool:
-        """Whether new connections stopped going to those pods in time."""
+    def record_processes(self) -> None: ...
+
+    def has_exited(self, pod: TrackedPod) -> bool:
+        """It may know a second sooner than the API does."""
 
     def wait_exits_seen(self, pods: Sequence[TrackedPod], deadline: float) -> None: ...
 

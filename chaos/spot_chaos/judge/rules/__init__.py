@@ -1,1 +1,1 @@
-"""Each rule is a function from a case to what it finds."""
+"""Each rule is a function from an observed drill to what it finds."""

@@ -13,11 +13,15 @@ from spot_chaos.judge.reclaimed import ReclaimedPod
 
 Sighting = tuple[float, str]
 QUOTED_CHARACTERS = 160
+QUIETER_MACHINE = "Run the drill on a quieter or larger machine, or with less load."
 
 
 @dataclass
 class Diagnosis:
-    """`claims` are the lost attempts that it explains. With `breach`, it fails the drill whatever was lost."""
+    """What one rule found.
+
+    `claims` are the lost attempts that it explains. With `breach`, it fails the drill whatever was lost.
+    """
 
     kind: Kind
     summary: str
@@ -43,7 +47,7 @@ def who(pod: ReclaimedPod, ending: Ending) -> str:
 
 
 def errors_of(attempts: list[Attempt]) -> str:
-    names = Counter(f"status {each.status}" if each.error == "status" else each.error for each in attempts)
+    names = Counter(each.described for each in attempts)
     return listed([f"{count:,} {name}" for name, count in names.most_common()])
 
 

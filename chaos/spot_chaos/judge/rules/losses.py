@@ -10,11 +10,13 @@ from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.rules.advice import hook_s, retry_advice, sleep_advice
 from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of, quoted, seconds, story
-from spot_chaos.judge.rules.exits import SAME_MOMENT_S
+from spot_chaos.judge.rules.dropped import SAME_MOMENT_S
+from spot_chaos.judge.rules.unproven import met_tomcats_race
 
 OUTLIVES_BY_S = 0.5
 QUICK_S = 2.0
 OVERLOAD_STATUSES = (429, 503)
+GRPC_OVERLOAD = (8, 14)  # RESOURCE_EXHAUSTED and UNAVAILABLE
 
 
 def sidecar_died_first(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
@@ -96,7 +98,7 @@ def endpoint_race(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) 
 
 
 def rejects_while_draining(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
-    rejections = (each for each in lost if each.error == "status" and (each.status >= 500 or each.status == 429))
+    rejections = (each for each in lost if each.error == "status" and (each.status == 429 or each.status // 100 != 4))
     claims = [each for each in rejections if each.end >= pod.leaving_at and each.seconds <= QUICK_S]
     return _if_any(
         Diagnosis(
@@ -111,16 +113,14 @@ def rejects_while_draining(drill: ObservedDrill, pod: ReclaimedPod, lost: list[A
 
 
 def rejects_as_it_pauses(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
-    """Tomcat stops reading a request when its connector pauses, and then finds no Host header in it."""
-    bad_requests = (each for each in lost if each.error == "status" and each.status == 400 and each.reused)
-    claims = [each for each in bad_requests if pod.signal_at <= each.end <= pod.signal_at + QUICK_S]
+    claims = [each for each in lost if met_tomcats_race(each, pod)]
     return _if_any(
         Diagnosis(
             "rejects-while-draining",
             f"{pod.name} answered 400 to {counted(len(claims), 'request')} on a kept-alive connection, just after "
             "its stop signal. Tomcat does that to a request that it is reading at the instant when it pauses.",
-            "Move clients off first, with `Connection: close` on each answer during preStop. Few drills hit Tomcat's "
-            "race, and --allow-lost 1 accepts it.",
+            "Move clients off first: from the start of preStop, send `Connection: close` with each answer, so that no "
+            "kept-alive connection is left when the connector pauses.",
             claims=claims,
             evidence=story(pod, pod.main),
             setting="workload",
@@ -135,8 +135,23 @@ def keep_alive_cut(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt])
             "keep-alive-cut",
             f"{pod.name} closed kept-alive connections under {counted(len(claims), 'request')} that clients may not "
             "simply resend.",
-            "From the stop signal on, send `Connection: close` with each answer, and close only connections that stay "
-            f"idle. A longer preStop will not help: it moves only new connections. {retry_advice(drill)}",
+            "From the stop signal on, send `Connection: close` with each answer, close only connections that stay "
+            f"idle, and exit when none is left. A longer wait or preStop will not help. {retry_advice(drill)}",
+            claims=claims,
+            evidence=story(pod, pod.main),
+            setting="workload",
+        )
+    )
+
+
+def socket_cut(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
+    claims = [each for each in lost if each.error == "socket-cut" and each.end >= pod.leaving_at]
+    return _if_any(
+        Diagnosis(
+            "socket-cut",
+            f"{pod.name} ended {counted(len(claims), 'WebSocket')} with no close frame.",
+            "At the stop signal, answer what each socket has open, close it with code 1001, and wait for the client's "
+            "close frame before the exit.",
             claims=claims,
             evidence=story(pod, pod.main),
             setting="workload",
@@ -145,7 +160,7 @@ def keep_alive_cut(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt])
 
 
 def no_ready_pod(drill: ObservedDrill, lost: list[Attempt]) -> Iterator[Diagnosis]:
-    claims = [each for each in lost if each.error in CONNECT_ERRORS and drill.routing.outage_at(each.start)]
+    claims = [each for each in lost if each.was_not_accepted and drill.routing.outage_at(each.start)]
     if claims and (outage := drill.routing.outage_at(claims[0].start)):
         start, end = outage
         over = math.isfinite(end)
@@ -164,14 +179,18 @@ def survivors_overloaded(drill: ObservedDrill, lost: list[Attempt]) -> Iterator[
     since = min((pod.leaving_at for pod in drill.reclaimed), default=math.inf)
     elsewhere = (each for each in lost if each.pod and not drill.traffic.reclaimed_pod_of(each) and each.end >= since)
     claims = [
-        each for each in elsewhere if each.error in (*CONNECT_ERRORS, "timeout") or each.status in OVERLOAD_STATUSES
+        each
+        for each in elsewhere
+        if each.error in (*CONNECT_ERRORS, "timeout")
+        or each.status in OVERLOAD_STATUSES
+        or each.grpc_status in GRPC_OVERLOAD
     ]
     if claims:
         pods = sorted({each.pod for each in claims if each.pod})
         yield Diagnosis(
             "capacity-gap",
             f"{listed(pods)} could not take over the load ({errors_of(claims)}).",
-            f"{_more_replicas(drill)} A new pod also needs a readiness probe that passes only once it can serve.",
+            _more_replicas(drill),
             pods=pods,
             claims=claims,
             setting="replicas",
@@ -206,4 +225,11 @@ def _if_any(found: Diagnosis) -> Diagnosis | None:
     return found if found.claims else None
 
 
-ON_A_RECLAIMED_POD = (broken_prestop, endpoint_race, rejects_while_draining, rejects_as_it_pauses, keep_alive_cut)
+ON_A_RECLAIMED_POD = (
+    socket_cut,
+    broken_prestop,
+    endpoint_race,
+    rejects_while_draining,
+    rejects_as_it_pauses,
+    keep_alive_cut,
+)

@@ -4,7 +4,12 @@ from spot_chaos.judge.ledger import Attempt
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.routing import SETTLES_WITHIN_S
-from spot_chaos.judge.rules.exits import was_open_at_stop
+from spot_chaos.judge.rules.dropped import was_open_at_stop
+from spot_chaos.judge.traffic import AT_ONCE_S
+
+STRETCHED_S = 1.0
+_PAUSES_WITHIN_S = 2.0
+_PROBES_FAIL_OVER_S = 3.0
 
 
 def is_unproven(drill: ObservedDrill, attempt: Attempt) -> bool:
@@ -14,8 +19,6 @@ def is_unproven(drill: ObservedDrill, attempt: Attempt) -> bool:
         return True
     if attempt.number < drill.scenario.retries and not evidence.whole(attempt.id[0]):
         return True  # a retry that saved it may be what is missing
-    if attempt.idempotent and attempt.met_a_closing_connection and not evidence.cluster_whole:
-        return not (pod and pod.main.signal)  # so may the signal that would make it resendable
     return pod is not None and pod.main.outcome == "unknown" and not pod.main.exit and attempt.end >= pod.death
 
 
@@ -25,17 +28,36 @@ def is_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
         return False
     if pod and attempt.was_not_accepted and _routed_too_late(drill, pod, attempt):
         return True
-    if attempt.error in ("timeout", "connect-timeout"):
-        if pod and attempt.end >= pod.main.alive_until:
+    if (not pod or attempt.was_not_accepted) and _survivor_starved(drill, attempt):
+        return True
+    if attempt.error in ("timeout", "connect-timeout", "slow"):
+        if pod and attempt.end >= pod.main.alive_until and attempt.error != "slow":
             return False
-        # Busy CPUs are normal, so they excuse only a slow answer from a pod that nothing was being done to.
-        undisturbed = not pod or attempt.end < pod.leaving_at
-        busy = undisturbed and drill.machine.saturated(attempt.start, attempt.end)
+        busy = drill.machine.saturated(attempt.start, attempt.end)
         return busy or drill.machine.client_stalls.explain(attempt.start, attempt.end)
-    if pod and attempt.idempotent and attempt.met_a_closing_connection:
-        # A stalled client notes the start before the signal, and sends after it.
-        return 0 < pod.signal_at - attempt.start <= drill.machine.client_stalls.within(attempt.start, pod.signal_at)
-    return False
+    # The races of a closing server last an instant, which a wait for the CPU stretches.
+    if attempt.idempotent and attempt.met_a_closing_connection:
+        stretched_s = (STRETCHED_S if attempt.unread else AT_ONCE_S) + drill.machine.client_stalls.within(
+            attempt.start, attempt.end
+        )
+        return attempt.seconds <= stretched_s and drill.machine.contended(attempt.start, attempt.end)
+    return bool(pod and met_tomcats_race(attempt, pod) and drill.machine.contended(attempt.start, attempt.end))
+
+
+def met_tomcats_race(attempt: Attempt, pod: ReclaimedPod) -> bool:
+    """Tomcat stops reading a request when its connector pauses, and then finds no Host header in it."""
+    is_bad_request = attempt.error == "status" and attempt.status == 400 and attempt.reused
+    return is_bad_request and pod.signal_at <= attempt.end <= pod.signal_at + _PAUSES_WITHIN_S
+
+
+def _survivor_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
+    """A pod that missed its probes while no CPU was to spare took its capacity with it."""
+    return any(
+        since <= attempt.end
+        and attempt.start <= until + drill.routing.lag_s + 2 * SETTLES_WITHIN_S
+        and drill.machine.saturated(since - _PROBES_FAIL_OVER_S, since)
+        for since, until in drill.availability.lapses
+    )
 
 
 def _routed_too_late(drill: ObservedDrill, pod: ReclaimedPod, attempt: Attempt) -> bool:

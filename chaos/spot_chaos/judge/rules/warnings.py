@@ -1,6 +1,5 @@
 """What is worth knowing, and never changes a verdict."""
 
-import math
 from collections.abc import Iterator
 
 from spot_chaos._util.phrases import counted, listed
@@ -8,11 +7,11 @@ from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.result import Requests
 from spot_chaos.judge.rules.diagnosis import Diagnosis, seconds, story
 
-SUGGESTED_IN_FLIGHT = 20
-
 
 def resendable(drill: ObservedDrill) -> Iterator[Diagnosis]:
-    if attempts := [attempt for attempt in drill.traffic.bad if attempt.resendable]:
+    """Other protocols prove that the server never took the work, so there it is part of a clean end."""
+    attempts = [attempt for attempt in drill.traffic.bad if attempt.resendable]
+    if attempts and drill.scenario.protocol in (None, "http1"):
         yield Diagnosis(
             "resendable",
             f"{counted(len(attempts), 'idempotent request')} met a kept-alive connection as it closed. Most clients "
@@ -56,28 +55,6 @@ def _served_after(drill: ObservedDrill, pod: str, t: float) -> bool:
     return bool(drill.traffic.reached({pod}, lambda start, _: start > t))
 
 
-def drain_not_exercised(drill: ObservedDrill) -> Iterator[Diagnosis]:
-    for pod in drill.reclaimed:
-        had_jobs = drill.jobs and drill.jobs.open_at_stop[pod.name]
-        if drill.traffic.in_flight_at_signal.get(pod.name) == 0 and pod.name in drill.busy_pods and not had_jobs:
-            yield Diagnosis(
-                "drain-not-exercised",
-                f"{pod.name} had nothing in flight at its stop signal, so its drain had nothing to wait for.",
-                _load_that_would(drill, pod.prestop_s(pod.main) or 0),
-                pods=[pod.name],
-                evidence=story(pod, pod.main),
-            )
-
-
-def _load_that_would(drill: ObservedDrill, prestop_s: float) -> str:
-    if not drill.traffic.requests.sent:
-        return "Feed the worker enough jobs that it is never idle."
-    in_flight, slowest_s = max(SUGGESTED_IN_FLIGHT, 2 * (drill.scenario.in_flight or 0)), drill.traffic.slowest_ok_s
-    takes_s = max(0.5, math.ceil(prestop_s - drill.routing.lag_s))
-    slower = f"Load a path that takes {seconds(takes_s)} or more; the slowest answer here took {seconds(slowest_s)}."
-    return slower if drill.is_bare_process else f"{slower} Or keep requests open with --in-flight {in_flight}."
-
-
 def idle_pod(drill: ObservedDrill) -> Iterator[Diagnosis]:
     idle = [pod.name for pod in drill.reclaimed if pod.name not in drill.busy_pods]
     if idle and drill.busy_pods:
@@ -118,4 +95,4 @@ def _score(drained: int, pods: int, requests: Requests) -> str:
     )
 
 
-RULES = (resendable, job_done_twice, early_marker, drain_not_exercised, idle_pod, control)
+RULES = (resendable, job_done_twice, early_marker, idle_pod, control)

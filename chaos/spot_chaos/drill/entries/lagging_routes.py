@@ -1,4 +1,4 @@
-"""The load's way in: a NodePort Service of the drill's own, whose endpoints follow the user's after the routing lag.
+"""Copying the endpoints of the user's Service to one of the drill's own, after the routing lag.
 
 Routing on a kind cluster is quicker than on a large one, so without the lag a missing preStop would lose requests only
 now and then. For the same reason the lag counts from when the kubelet begins to stop a pod, which can be a second
@@ -55,6 +55,8 @@ def addresses_in_use(routes: Routes) -> set[str]:
 
 
 class LaggingRoutes:
+    """Keeps the entry's EndpointSlice `lag_s` behind the workload's."""
+
     def __init__(self, api: Api, plan: Plan, recorder: Recorder, endpoints: EndpointWatch, pods: PodWatch) -> None:
         self._api, self._recorder, self._pods = api, recorder, pods
         self._slice = f"/apis/discovery.k8s.io/v1/namespaces/{plan.namespace}/endpointslices/{plan.id}-entry"

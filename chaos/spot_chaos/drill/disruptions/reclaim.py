@@ -1,0 +1,94 @@
+"""What every reclaim does: each doomed node's notice, its window, its death, and the removal of what was left on it."""
+
+import itertools
+import random
+import time
+from abc import abstractmethod
+from functools import partial
+from typing import override
+
+from spot_chaos._util.threads import for_each
+from spot_chaos.cluster.protocols import DoomedNode
+from spot_chaos.drill.disruptions.protocol import Disruption
+from spot_chaos.drill.evidence.pods import TrackedPod
+from spot_chaos.history.events import NodeKill, NodeRemoved, Notice
+from spot_chaos.kube.api import pod_path
+from spot_chaos.scenario.clouds import timing
+from spot_chaos.scenario.model import Scenario
+
+NODE_REMOVAL_S = 5.0  # the period at which a cloud's controller looks for machines that are gone
+
+
+def notice_offsets(scenario: Scenario) -> list[float]:
+    chance = random.Random(scenario.seed)
+    gaps = [scenario.stagger + chance.uniform(0, scenario.jitter) for _ in range(scenario.nodes - 1)]
+    return list(itertools.accumulate(gaps, initial=0.0))
+
+
+class Reclaim(Disruption):
+    """The cloud takes the doomed nodes away. A subclass says what is done about each one's notice."""
+
+    @abstractmethod
+    def _react(self, node: str) -> None:
+        """Runs in the background from the notice on. It should return once `_lives_on` is false."""
+
+    @override
+    def run(self) -> None:
+        self._phases.enter("reclaiming", overhead=False)
+        self._deployment.placement.make_capacity_late(self._scenario.replacement_delay)
+        began = time.time()
+        reclaims = [
+            self._recorder.spawn(partial(self._reclaim, node, began + offset))
+            for node, offset in zip(self._deployment.doomed, notice_offsets(self._scenario), strict=True)
+        ]
+        for reclaim in reclaims:
+            reclaim.result()
+        self._waiter.check()
+
+    def _lives_on(self, node: str, seconds: float) -> bool:
+        """Wait so long, or until the node dies."""
+        return not self._waiter.within(seconds, lambda: node in self._deployment.dead_nodes)
+
+    def _give_notice(self, node: str) -> float:
+        """Returns the deadline."""
+        now, (window_s, _) = time.time(), timing(self._scenario)
+        deadline = self._deployment.metadata.notice(node, window=window_s)
+        self._recorder.drill.emit(Notice(t=now, node=node, deadline=deadline))
+        return deadline
+
+    def _reclaim(self, node: DoomedNode, moment: float) -> None:
+        deployment = self._deployment
+        self._waiter.sleep_until(moment)
+        pods = [pod for pod in deployment.pods.of_workload() if pod.node == node.name and not pod.ended]
+        deadline = self._give_notice(node.name)
+        self._recorder.spawn(partial(self._react, node.name))
+        early = not self._scenario.full_window and self._all_over(pods, deadline)
+        if not early:
+            self._waiter.sleep_until(deadline)
+        deployment.witness.expect_death(node.name)
+        frozen_at = node.freeze()
+        deployment.dead_nodes.add(node.name)
+        self._recorder.drill.emit(NodeKill(t=frozen_at, node=node.name, early=early))
+        if len(deployment.dead_nodes) == len(deployment.doomed):
+            self._phases.enter("killing the node")
+        self._recorder.spawn(partial(self._remove_pods, node.name, frozen_at + NODE_REMOVAL_S))
+        node.destroy()
+
+    def _all_over(self, pods: list[TrackedPod], deadline: float) -> bool:
+        """Whether, before the deadline, waiting any longer would change nothing."""
+        deployment, keys = self._deployment, {pod.key for pod in pods}
+
+        def ended() -> bool:
+            return all(pod.ended for pod in pods) and keys.isdisjoint(deployment.endpoints.routes.ready)
+
+        if not self._waiter.within(deadline - time.time(), ended):
+            return False
+        deployment.witness.wait_exits_seen(pods, deadline)
+        return deployment.entry.wait_away_from(keys, deadline) and time.time() < deadline
+
+    def _remove_pods(self, node: str, moment: float) -> None:
+        """Only the workload's: no kubelet is left to confirm their deletion, and a StatefulSet waits for that."""
+        self._waiter.sleep_until(moment)
+        if left := [pod for pod in self._deployment.pods.of_workload() if pod.node == node and not pod.gone]:
+            self._recorder.drill.emit(NodeRemoved(node=node))
+            for_each(left, lambda pod: self._api.delete(pod_path(pod.body), gracePeriodSeconds=0))

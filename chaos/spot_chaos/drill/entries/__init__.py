@@ -1,0 +1,1 @@
+"""The ways in which the load reaches a workload, one to a file."""
