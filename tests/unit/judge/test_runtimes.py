@@ -1,5 +1,6 @@
 import pytest
 
+from spot_chaos.judge.kinds import KINDS
 from spot_chaos.judge.runtimes import identify, known_runtimes
 
 SPRING = "INFO 1 --- [main] o.s.boot.tomcat.TomcatWebServer : Tomcat started on port 8080 (http) with context path '/'"
@@ -52,3 +53,7 @@ def test_the_table_puts_each_server_before_its_language():
     names = [runtime.name for runtime in known_runtimes()]
     for place, runtime in enumerate(known_runtimes()):
         assert runtime.language is None or runtime.language in names[place + 1 :]
+
+
+def test_each_fix_is_for_a_real_kind():
+    assert {kind for runtime in known_runtimes() for kind in runtime.fixes} <= set(KINDS)
