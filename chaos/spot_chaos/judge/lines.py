@@ -15,6 +15,9 @@ DRAIN_STARTS = (
     "Handling signal: term",  # gunicorn
     "Shutting down",  # uvicorn
     "gracefully shutting down",  # nginx
+    "Gracefully stopping, waiting for requests to finish",  # Puma
+    r"NOTICE: Finishing \.\.\.",  # php-fpm
+    "shutting down apps, then terminating",  # Caddy
 )
 DRAIN_FAILURES = (
     "Graceful shutdown aborted",  # Spring Boot
@@ -24,6 +27,8 @@ DRAIN_FAILURES = (
     "Timed out waiting for graceful shutdown",  # Quarkus
     "Timeout hit in graceful shutdown",  # Micronaut
     "timeout graceful shutdown exceeded",  # uvicorn
+    "Detected force shutdown of a thread",  # Puma
+    '"msg":"server shutdown","error":"context deadline exceeded"',  # Caddy
 )
 # The start-up lines of a framework that has a marker.
 SPRING_BOOT = (

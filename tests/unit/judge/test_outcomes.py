@@ -4,7 +4,7 @@ from spot_chaos.history import events as ev
 from spot_chaos.history.facts import Container
 from support import faults
 from support.faults import FAULTY, PROXY
-from support.histories import APP, DOOMED, MAIN, NODE, SURVIVOR, History, healthy, workload
+from support.histories import APP, DOOMED, MAIN, NODE, SPRING_STARTED, SURVIVOR, History, healthy, workload
 from support.judging import cause, gist, judged
 
 
@@ -109,7 +109,7 @@ def test_what_the_node_stamps_after_its_freeze_does_not_count():
     result = judged(faults.window_overrun().log(30.05, "shutdown finished").exit(30.1, 0))
     (pod,) = result.pods
     assert (pod.outcome, pod.marker_at, pod.exit_code) == ("killed-with-node", None, None)
-    assert [line.text for line in pod.log] == ["listening"]
+    assert [line.text for line in pod.log] == [SPRING_STARTED]
 
 
 def test_a_drain_in_the_prestop_hook_passes():

@@ -11,7 +11,7 @@ from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.rules.advice import hook_s, retry_advice, sleep_advice
 from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of, quoted, seconds, story
 from spot_chaos.judge.rules.dropped import SAME_MOMENT_S
-from spot_chaos.judge.rules.unproven import met_tomcats_race
+from spot_chaos.judge.rules.unproven import is_unproven, met_tomcats_race
 
 OUTLIVES_BY_S = 0.5
 QUICK_S = 2.0
@@ -152,6 +152,9 @@ def socket_cut(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> 
             f"{pod.name} ended {counted(len(claims), 'WebSocket')} with no close frame.",
             "At the stop signal, answer what each socket has open, close it with code 1001, and wait for the client's "
             "close frame before the exit.",
+            breach=not (
+                pod.main.marker or drill.drain_is_proven(pod) or all(is_unproven(drill, each) for each in claims)
+            ),
             claims=claims,
             evidence=story(pod, pod.main),
             setting="workload",
