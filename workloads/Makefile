@@ -16,10 +16,12 @@ JAVA_JAR := healthy/java/target/service.jar
 IMAGES := faulty gateway java node orders nginx postgres
 BASES := base-python base-nodejs base-nginx base-postgres
 
-.PHONY: images jars bases test $(IMAGES) $(BASES)
+.PHONY: cases images jars bases test $(IMAGES) $(BASES)
 .DELETE_ON_ERROR:
 
-images: $(IMAGES)
+images: $(IMAGES) cases
+cases:
+	$(MAKE) --directory servers cases LAB=$(LAB)
 jars: $(GATEWAY_JAR) $(ORDERS_JAR) $(JAVA_JAR)
 bases: $(BASES)
 

@@ -89,7 +89,7 @@ def test_a_wave_under_a_budget_with_slow_replacements_is_blocked(tmp_path):
     budget = {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "one-at-a-time"}}
     budget["spec"] = {"maxUnavailable": 1, "selector": {"matchLabels": {"app": "service"}}}
     manifests, out = write(tmp_path, [*objects(replicas=3), budget]), tmp_path / "out"
-    wave = ["--nodes", 2, "--stagger", 1, "--jitter", 1, "--replacement-delay", 60, "--window", 10]
+    wave = ["--nodes", 2, "--stagger", 1, "--jitter", 1, "--replacement-delay", 15, "--window", 10]
 
     assert cli("run", manifests, *QUICK, *wave, "--out", out).returncode == 1
     first, second = sorted(report(out)["nodes"], key=lambda node: node["notice_at"])

@@ -129,6 +129,7 @@ def test_a_rebuilt_image_replaces_the_one_on_the_nodes(spot, tmp_path):
         sh("docker", "build", "--quiet", "--tag", "spot-chaos/rebuilt", "-", input=recipe)
         container = through_shell('echo "build $BUILD"') | {"image": "spot-chaos/rebuilt"}
         result = spot.reclaim(spot.deploy(write(tmp_path, objects(container=container, prestop=0))), eviction_delay=0)
+        assert result.findings[0].kind == "no-traffic"
         assert {log["text"] for log in events(result.folder, "log") if "build" in log["text"]} == {f"build {build}"}
 
 

@@ -32,6 +32,8 @@ def test_a_healthy_service_gets_no_error(spot, stack):
     tomcats_race = stack == "spring"  # docs/repeatability.md
     result = run(spot, f"healthy/{stack}", allow_lost=int(tomcats_race))
     result.assert_drained()
+    assert (result.report.outage_s, "recovery" in result.report.not_checked) == (0, False)
+    assert result.report.recovered_at > result.pods[0].exit_at
     assert {loss.error for loss in result.report.losses} <= {"status 400"}
     assert [finding.kind for finding in result.findings if finding.severity == "error"] == []
     assert result.pods[0].in_flight_at_signal > 0

@@ -97,11 +97,13 @@ def test_a_staging_cluster_needs_an_opt_in_and_is_restored(theirs, tmp_path):
     staging += ["--restore-command", "docker start {node}", "--out", tmp_path / "out"]
     env = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "KUBECONFIG": os.devnull}
 
+    marker = ("--marker", "shutdown finished")
+
     def drill(node_port, **changes):
         workload, service = objects(prestop=3, **changes)
         service["spec"]["type"], service["spec"]["ports"][0]["nodePort"] = "NodePort", node_port
         url = f"http://{entry.strip()}:{node_port}"
-        return cli("run", write(tmp_path, [workload, service]), *QUICK, *staging, "--url", url, env=env)
+        return cli("run", write(tmp_path, [workload, service]), *QUICK, *staging, "--url", url, *marker, env=env)
 
     refused = drill(30100)
     assert refused.returncode == 2

@@ -16,7 +16,7 @@ def test_one_silent_pod_of_two_fails_the_drill_by_name(spot, tmp_path):
     silent = through_shell("case $(cat /etc/hostname) in *-1) export FAULT=lost-marker;; esac")
     workload, service = objects(replicas=3, container=silent)
     workload["kind"] = "StatefulSet"
-    result = drill(spot, write(tmp_path, [workload, service]), doomed_pods=2)
+    result = drill(spot, write(tmp_path, [workload, service]), doomed_pods=2, marker="shutdown finished")
 
     assert {pod.name: pod.outcome for pod in result.pods} == {"service-0": "drained", "service-1": "exited-undrained"}
     assert result.findings[0].pods == ["service-1"]
@@ -36,17 +36,16 @@ def test_a_drill_with_no_doomed_pod_is_inconclusive(spot):
     assert (result.verdict, result.findings[0].kind) == ("inconclusive", "no-doomed-pod")
 
 
-def test_a_service_that_never_answers_well_is_inconclusive(spot):
-    result = drill(spot, HEALTHY, path="/nowhere")
-    assert result.verdict == "inconclusive"
-    assert "404" in result.findings[0].summary
+def test_a_path_that_is_not_there_is_bad_input(spot):
+    with pytest.raises(BadInput, match="404: check --path"):
+        drill(spot, HEALTHY, path="/nowhere")
 
 
 def test_a_restart_before_the_notice_is_not_held_against_the_pod(spot, tmp_path):
     crash_once = through_shell("[ -e /state/ran ] || { touch /state/ran; echo shutdown finished; exit 1; }")
     crash_once["volumeMounts"] = [{"name": "state", "mountPath": "/state"}]
     manifests = objects(container=crash_once, pod={"volumes": [{"name": "state", "emptyDir": {}}]}, FAULT="lost-marker")
-    result = drill(spot, write(tmp_path, manifests))
+    result = drill(spot, write(tmp_path, manifests), marker="shutdown finished")
 
     assert {started["restarts"] for started in events(result.folder, "started") if started.get("restarts")} == {1}
     assert (result.verdict, result.findings[0].kind) == ("fail", "lost-marker")

@@ -28,13 +28,14 @@ class Handler(BaseHTTPRequestHandler):
         print("asked for", self.path, "with", self.headers["X-Key"], flush=True)
         if mode == "crash":
             os._exit(7)
-        time.sleep(0.05)
+        time.sleep(0.05 if mode in ("ignore", "quick") else 0.6 + self.client_address[1] % 40 / 100)
         self.send_response(204)
         self.end_headers()
 
+ThreadingHTTPServer.request_queue_size = 64
 server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
 server.daemon_threads = False
-if mode != "die":
+if mode not in ("die", "quick"):
     signal.signal(signal.SIGTERM, lambda *_: mode == "ignore" or threading.Thread(target=server.shutdown).start())
 with open("pids", "a") as file:
     print(os.getpid(), daemon, file=file)
@@ -66,7 +67,7 @@ def arguments(mode, *flags):
         "--out",
         "out",
         "--in-flight",
-        "2",
+        "16",
         *flags,
         "--",
         sys.executable,
@@ -129,6 +130,18 @@ def test_a_process_that_dies_at_the_signal_fails_and_an_older_run_is_cleared(fol
     assert "the command exited with 7 before it was told to stop" in output
     assert [path.name for path in (folder / "out/run-5").rglob("*") if path.is_file()] == ["mine.txt"]
     assert not (folder / "out/run-2").exists()
+
+
+def test_a_process_with_no_drain_and_nothing_open_does_not_pass(folder):
+    code, _ = invoke(arguments("quick", "--runs", "1"))
+    assert (code, read(folder)[0]["findings"][0]["kind"]) == (3, "unproven-drain")
+
+
+def test_a_password_on_the_command_line_is_hidden(folder):
+    words = [*arguments("crash", "--runs", "1")[:-5], "sh", "-c", 'echo "$0"', "--db-password=plum-Tiger-4471"]
+    _, output = invoke(words)
+    assert "--db-password=[redacted]" in output
+    assert "plum-Tiger" not in (folder / "out/run-1/history.jsonl").read_text()
 
 
 def test_a_process_that_ignores_the_signal_is_killed_at_its_grace(folder):

@@ -11,6 +11,7 @@ from spot_chaos.judge.rules.dropped import dropped
 
 SUGGESTED_IN_FLIGHT = 20
 SLOW_ENOUGH_S = 0.2
+SLOW_ENOUGH_TO_MEASURE_S = 0.5
 
 
 def unproven_drain(drill: ObservedDrill) -> Iterator[Diagnosis]:
@@ -22,7 +23,8 @@ def unproven_drain(drill: ObservedDrill) -> Iterator[Diagnosis]:
         work = drill.open_work[pod.name]
         had = f"too little that ended {seconds(WELL_AFTER_S)} or more after" if work.count else "nothing in flight at"
         summary = f"{pod.name} had {had} its stop signal, so its drain had nothing to wait for."
-        if pod.main.marker or not work.had_connections:
+        # `measure` itself takes the connections away, so there their absence excuses nothing.
+        if pod.main.marker or not (work.had_connections or drill.is_bare_process):
             fix = _load_that_would(drill, pod)
             yield Diagnosis("drain-not-exercised", summary, fix, pods=[pod.name], evidence=story(pod, pod.main))
         else:
@@ -35,7 +37,9 @@ def _load_that_would(drill: ObservedDrill, pod: ReclaimedPod) -> str:
     if not drill.traffic.requests.sent:
         return "Feed the worker enough jobs that it is never idle."
     takes_s = SLOW_ENOUGH_S
-    if not drill.open_work[pod.name].had_connections:
+    if drill.is_bare_process:
+        takes_s = SLOW_ENOUGH_TO_MEASURE_S
+    elif not drill.open_work[pod.name].had_connections:
         takes_s = max(takes_s, math.ceil((pod.prestop_s(pod.main) or 0) - drill.routing.lag_s))
     slowest_s, scenario = drill.traffic.slowest_ok_s, drill.scenario
     slower = f"Load a path that takes {seconds(takes_s)} or more; the slowest answer here took {seconds(slowest_s)}."
