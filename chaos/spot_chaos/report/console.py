@@ -21,6 +21,9 @@ _STYLES = {
     **dict.fromkeys(["pass", "drained", "marker"], "green"),
     **dict.fromkeys(["inconclusive", "warning", "waived", "failed-fast", "unknown"], "yellow"),
     **dict.fromkeys(["fail", "error", "failure", "exited-undrained"], "red"),
+    **dict.fromkeys(["bad-input", "still-failing"], "yellow"),
+    "regression": "red",
+    "improvement": "green",
     **dict.fromkeys(["killed-at-grace", "killed-with-node", "oom-killed"], "red"),
 }
 
@@ -86,6 +89,11 @@ def console_for(stream: IO[str]) -> Console:
 
 def display(part: RenderableType) -> None:
     console_for(sys.stdout).print(part)
+
+
+def say(line: str) -> None:
+    """As it is, for a workflow command."""
+    print(line, flush=True)
 
 
 def as_text(part: RenderableType) -> str:

@@ -10,26 +10,18 @@ from pathlib import Path
 
 from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.judge.result import Result
+from spot_chaos.report.index_record import remove_index, remove_indexes_of
 from spot_chaos.report.logs import LogFiles
-from spot_chaos.report.ownership import HISTORY, LOGS, REPORTS, is_ours, write_new
+from spot_chaos.report.ownership import HISTORY, INDEX_FILES, LOGS, REPORTS, is_ours, refuse, refuse_foreign, write_new
 
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[Path]:
     """Clear away an earlier drill's files, and no others, and keep other runs out. Gives the path for the history."""
-    with ExitStack() as held:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(folder, os.O_RDONLY)
-            held.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a program being started may hold a copy
-            tempfile.TemporaryFile(dir=folder).close()
+    with _locked(folder):
+        with _writing_to(folder):
             _clear(folder, [HISTORY, *REPORTS])
-        except BlockingIOError:
-            raise BadInput(f"another run is writing to {folder}. Name another output folder.") from None
-        except OSError as error:
-            raise BadInput(f"cannot write to {folder}: {error}. Name another output folder.") from None
+            remove_indexes_of(folder)
         yield folder / HISTORY
 
 
@@ -39,6 +31,20 @@ def prepare(folder: Path) -> Path:
         return history
 
 
+def prepare_index(out: Path) -> None:
+    """Ahead of several drills. The files of a single one that ran here would otherwise pass for part of them."""
+    with _locked(out), _writing_to(out):
+        refuse_foreign(out, INDEX_FILES)
+        remove_index(out)
+        _clear(out, [name for name in (HISTORY, *REPORTS) if is_ours(out / name)], needs_logs=False)
+
+
+def discard_index(out: Path) -> None:
+    """Before anything can go wrong, so that even a run that is refused leaves no index of an earlier one."""
+    with _writing_to(out):
+        remove_index(out)
+
+
 def series_in(folder: Path) -> list[Path]:
     """The histories of `run --repeat` or of `measure`."""
     return sorted(folder.glob(f"run-[0-9]*/{HISTORY}"))
@@ -46,6 +52,7 @@ def series_in(folder: Path) -> list[Path]:
 
 def clear_series(folder: Path) -> None:
     """The last runs of a longer series would otherwise count as part of the next."""
+    discard_index(folder)
     for history in filter(is_ours, series_in(folder)):
         prepare(history.parent)
 
@@ -79,22 +86,35 @@ def publish(folder: Path) -> Result:
     return result
 
 
-def stored_drills(folder: Path) -> list[Path]:
-    """The folder itself and those below it, where they hold a history."""
-    found = sorted(path.parent for path in folder.rglob(HISTORY))
-    if not found:
-        raise BadInput(f"there is no {HISTORY} in or below {folder}. Name the output folder of a drill.")
-    return found
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with ExitStack() as held:
+        with _writing_to(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a program being started may hold a copy
+            tempfile.TemporaryFile(dir=folder).close()
+        yield
 
 
-def _clear(folder: Path, names: list[str]) -> None:
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BlockingIOError:
+        raise BadInput(f"another run is writing to {folder}. Name another output folder.") from None
+    except OSError as error:
+        raise BadInput(f"cannot write to {folder}: {error}. Name another output folder.") from None
+
+
+def _clear(folder: Path, names: list[str], *, needs_logs: bool = True) -> None:
     present = [folder / name for name in names if os.path.lexists(folder / name)]
     foreign = [path for path in present if not is_ours(path) and not _is_unbegun_history(path)]
-    if os.path.lexists(folder / LOGS) and not (folder / LOGS).is_dir():
+    if needs_logs and os.path.lexists(folder / LOGS) and not (folder / LOGS).is_dir():
         foreign.append(folder / LOGS)
-    if foreign:
-        paths = ", ".join(map(str, foreign))
-        raise BadInput(f"will not replace what spot-chaos did not write: {paths}. Move it, or name another folder.")
+    refuse(foreign)
     for path in [*present, *filter(is_ours, (folder / LOGS).glob("*.log"))]:
         path.unlink()
 

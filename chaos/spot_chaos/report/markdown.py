@@ -1,7 +1,7 @@
 """The report as GitHub's Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from spot_chaos._util.text import offset, paragraph, printable
 from spot_chaos.judge.result import Pod, Result
@@ -23,6 +23,11 @@ def heading(result: Result) -> str:
 
 def markdown(result: Result) -> str:
     return heading(result) + "".join(f"{block}\n\n" for block in _blocks(result) if block)
+
+
+def table_with_remarks(table: Table, remarks: Sequence[str]) -> str:
+    blocks = [*_table(table), "\n".join(f"- {_escaped(remark)}" for remark in remarks)]
+    return "".join(f"{block}\n\n" for block in blocks if block)
 
 
 def _blocks(result: Result) -> Iterator[str]:

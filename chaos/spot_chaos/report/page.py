@@ -17,7 +17,7 @@ _MARKUP_PER_LINE = 30
 
 
 @cache
-def template() -> jinja2.Template:
+def template(name: str = "page.html") -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -27,7 +27,7 @@ def template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     modules = {"phrases": phrases, "summary": summary, "text": text, "timeline": timeline}
-    return environment.get_template("page.html", globals=modules)
+    return environment.get_template(name, globals=modules)
 
 
 def report_html(result: Result) -> bytes:

@@ -12,7 +12,7 @@ from spot_chaos._util.phrases import counted
 from spot_chaos._util.text import NOTHING, number
 from spot_chaos.judge.result import KILLS, Result
 from spot_chaos.report.console import Lines, labelled, tabulated, words
-from spot_chaos.report.summary import headline, least_margin
+from spot_chaos.report.summary import least_margin, longest_shutdown
 from spot_chaos.report.tables import Table
 
 RUNS_FOR_P99 = 100
@@ -24,12 +24,6 @@ def overall_exit_code(outcomes: Iterable[Result | SpotChaosError]) -> int:
     return min(codes - {0}, default=0)
 
 
-def render_summary(results: Sequence[Result]) -> RenderableType:
-    rows = [[result.scenario.name, result.verdict, _cause(result), headline(result)] for result in results]
-    title = f"{counted(len(results), 'drill')}: {_tally(results)}"
-    return Lines([tabulated(Table(title, ["drill", "verdict", "first finding", "result"], rows, words=4))])
-
-
 def render_spread(results: Sequence[Result]) -> RenderableType:
     """A run's figures are those of its worst pod."""
     rows = [
@@ -38,7 +32,7 @@ def render_spread(results: Sequence[Result]) -> RenderableType:
             result.verdict,
             _cause(result),
             _marker(result),
-            _precise(_shutdown(result)),
+            _precise(longest_shutdown(result)),
             _precise(least_margin(result)),
             number(result.requests.lost),
         ]
@@ -51,7 +45,7 @@ def render_spread(results: Sequence[Result]) -> RenderableType:
 
 def _statistics(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
     conclusive = [result for result in results if result.verdict != "inconclusive"]
-    shutdowns = sorted(value for value in map(_shutdown, conclusive) if value is not None)
+    shutdowns = sorted(value for value in map(longest_shutdown, conclusive) if value is not None)
     margins = sorted((value for value in map(least_margin, conclusive) if value is not None), reverse=True)
     for label, best_first in [("Shutdown", shutdowns), ("Margin", margins)]:
         if best_first:
@@ -67,10 +61,6 @@ def _spread(best_first: list[float]) -> str:
     if len(best_first) >= RUNS_FOR_P99:
         text += f", P99 {_precise(best_first[math.ceil(len(best_first) * 99 / 100) - 1])}"
     return text
-
-
-def _shutdown(result: Result) -> float | None:
-    return max((pod.shutdown_s for pod in result.pods if pod.shutdown_s is not None), default=None)
 
 
 def _precise(value: float | None) -> str:

@@ -48,6 +48,10 @@ def least_margin(result: Result) -> float | None:
     return min((pod.margin_s for pod in result.pods if pod.margin_s is not None), default=None)
 
 
+def longest_shutdown(result: Result) -> float | None:
+    return max((pod.shutdown_s for pod in result.pods if pod.shutdown_s is not None), default=None)
+
+
 def worst_first(pods: list[Pod]) -> list[Pod]:
     return sorted(pods, key=lambda pod: (pod.outcome == "drained", -pod.lost, pod.margin_s or 0, pod.name))
 

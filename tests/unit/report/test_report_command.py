@@ -40,7 +40,7 @@ def test_a_folder_of_several_drills(tmp_path, report):
     gave_up(name="gcp").write(prepare(tmp_path / "gcp/run-1"))
     done = report()
     assert done.exit_code == 1
-    assert "2 drills: 1 pass, 1 fail" in done.output
+    assert "2 drills: 1 fail, 1 pass" in done.output
     assert (tmp_path / "gcp/run-1/report.json").exists()
 
 

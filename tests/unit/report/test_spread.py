@@ -3,7 +3,7 @@ import pytest
 from spot_chaos import BadInput
 from spot_chaos.history.recorded_scenario import RecordedScenario
 from spot_chaos.report.console import as_text
-from spot_chaos.report.spread import overall_exit_code, render_spread, render_summary
+from spot_chaos.report.spread import overall_exit_code, render_spread
 from support.results import drained_pod, failing, inconclusive, passing, undrained_pod
 
 
@@ -41,14 +41,6 @@ def test_runs_that_measured_no_true_time_are_pointed_out():
 
 def test_no_figures_without_a_conclusive_run():
     assert "median" not in said(render_spread([inconclusive()]))
-
-
-def test_the_summary_has_a_line_for_each_drill():
-    title, _, *rows = as_text(
-        render_summary([passing(), failing(scenario=RecordedScenario(name="orders"))])
-    ).splitlines()
-    assert title == "2 drills: 1 pass, 1 fail"
-    assert [row.split()[:3] for row in rows] == [["gateway", "pass", "-"], ["orders", "fail", "drain-gave-up"]]
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,9 @@ def test_actionlint_passes_on_the_gate():
     assert actionlint(".github/workflows/e2e.yml", ROOT) == (0, "")
 
 
-def test_actionlint_passes_on_the_documented_use_of_the_action(tmp_path):
-    example = (ROOT / "docs/github.md").read_text().split("```yaml\n")[1].split("```")[0]
+@pytest.mark.parametrize("number", [1, 2], ids=["one drill", "against main"])
+def test_actionlint_passes_on_the_documented_uses_of_the_action(tmp_path, number):
+    example = (ROOT / "docs/github.md").read_text().split("```yaml\n")[number].split("```")[0]
     (tmp_path / ".git").mkdir()
     (tmp_path / ".github/workflows").mkdir(parents=True)
     (tmp_path / ".github/workflows/drill.yml").write_text(example.replace("OWNER/pytest-spot-chaos@REF", "./"))
