@@ -17,7 +17,10 @@ _WIND_DOWN_S = 15
 
 
 class Batch:
-    """A drill that is refused does not stop the others. An interruption stops them all."""
+    """Several drills, run on one cluster.
+
+    A drill that is refused does not stop the others. An interruption stops them all.
+    """
 
     def __init__(self, cluster: Cluster, plans: Sequence[tuple[Plan, Path]], view: LiveView) -> None:
         self._cluster, self._view = cluster, view

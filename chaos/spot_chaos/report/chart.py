@@ -14,6 +14,8 @@ MOST_PAUSES = 30
 
 
 class Mark(NamedTuple):
+    """One thing to draw on the time axis: a line, a point, or a span if it has a width. `kind` is its CSS class."""
+
     kind: str
     x: float
     title: str
@@ -21,6 +23,8 @@ class Mark(NamedTuple):
 
 
 class Lane(NamedTuple):
+    """One pod's row in the chart: its stages as spans, its limits as lines, and its marker and exit as points."""
+
     pod: Pod
     spans: list[Mark]
     rules: list[Mark]
@@ -29,6 +33,8 @@ class Lane(NamedTuple):
 
 
 class Axis(NamedTuple):
+    """The stretch of time that the chart shows, in seconds from the first notice."""
+
     start: float
     end: float
 

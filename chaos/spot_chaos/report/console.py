@@ -29,7 +29,10 @@ _STYLES = {
 
 
 class Lines:
-    """Defuses the lines as they will be printed, because wrapping can bring any word to the start of one."""
+    """Parts to print one below the other, with no line that GitHub's runner would take for a command.
+
+    Lines are defused as they will be printed, because wrapping can bring any word to the start of one.
+    """
 
     def __init__(self, parts: Iterable[RenderableType]) -> None:
         self._group = Group(*parts)
@@ -45,6 +48,8 @@ class Lines:
 
 
 class _Console(Console):
+    """A rich console that keeps the exit code when its reader has gone."""
+
     def on_broken_pipe(self) -> None:
         """Rich would exit with 1, which here means that the service failed. Nobody is reading, so discard the rest."""
         self.quiet = True

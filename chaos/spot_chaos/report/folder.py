@@ -13,6 +13,9 @@ from spot_chaos.judge.result import Result
 from spot_chaos.report.index_record import remove_index, remove_indexes_of
 from spot_chaos.report.logs import LogFiles
 from spot_chaos.report.ownership import HISTORY, INDEX_FILES, LOGS, REPORTS, is_ours, refuse, refuse_foreign, write_new
+lazy from spot_chaos.history import read_history
+lazy from spot_chaos.judge import judge
+lazy from spot_chaos.report import data, page
 
 
 @contextmanager
@@ -59,18 +62,12 @@ def clear_series(folder: Path) -> None:
 
 def preload() -> None:
     """Do the part of `publish` that needs no history. Call it while the drill waits for something else."""
-    from spot_chaos.judge import judge  # noqa: F401
-    from spot_chaos.report import data, page  # noqa: F401
-
+    _ = judge, data.report_json  # using a lazy import loads it
     page.template()
 
 
 def publish(folder: Path) -> Result:
     """Judge the folder's history in one pass, and write the logs and the reports beside it."""
-    from spot_chaos.history import read_history
-    from spot_chaos.judge import judge
-    from spot_chaos.report import data, page
-
     events = read_history(folder / HISTORY)
     header = list(itertools.islice(events, 1))  # a file that is no history must not cost the reports that are there
     try:

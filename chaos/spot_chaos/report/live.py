@@ -21,12 +21,17 @@ CLOSE_TIMEOUT_S = 5.0
 
 
 class _Step(NamedTuple):
+    """Work outside any drill, such as starting the cluster, and when it began."""
+
     text: str
     began: float
 
 
 class LiveView:
-    """Callers only add to a queue. One thread does the rest, so a slow or closed stream never holds up a drill."""
+    """The progress of running drills, shown on a stream.
+
+    Callers only add to a queue. One thread does the rest, so a slow or closed stream never holds up a drill.
+    """
 
     def __init__(self, stream: IO[str], *, heartbeat_s: float = HEARTBEAT_S) -> None:
         self._stream = stream

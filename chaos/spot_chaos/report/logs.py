@@ -15,7 +15,10 @@ BUFFER_SIZE = 1 << 20
 
 
 class LogFiles:
-    """Holds no file open, as a large drill has more containers than a process may have files."""
+    """The writer of a drill's `logs/` folder, with a file for each container.
+
+    It holds no file open, as a large drill has more containers than a process may have files.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

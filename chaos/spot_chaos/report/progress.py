@@ -18,6 +18,8 @@ MOST_PODS_BY_NAME = 4
 
 
 class Progress:
+    """What one running drill has reached: its phase, its load's counts and the state of each reclaimed pod."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.active = False

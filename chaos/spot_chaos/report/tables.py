@@ -21,6 +21,8 @@ _PHASES = {
 
 
 class Table(NamedTuple):
+    """A table of plain text, which the terminal, Markdown and HTML each lay out in their own way."""
+
     title: str
     header: list[str]
     rows: list[list[str]]

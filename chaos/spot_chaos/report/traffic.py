@@ -11,6 +11,8 @@ _TALLEST = 92
 
 
 class Bar(NamedTuple):
+    """One rectangle in a strip of the chart. `kind` is its CSS class."""
+
     kind: str
     x: float
     y: float
@@ -20,6 +22,8 @@ class Bar(NamedTuple):
 
 
 class Strip(NamedTuple):
+    """One row of the chart under the pods' lanes: requests that were ok, those that were not, or latency."""
+
     label: str
     scale: str
     bars: list[Bar]
