@@ -50,10 +50,10 @@ def run(monkeypatch):
 
     def run(*arguments, **histories):
         class RecordedDrill:
-            def __init__(self, plan, folder, listener, last):
+            def __init__(self, plan, cluster, folder, listener, last):
                 self.scenario, self.folder = plan.scenario, folder
 
-            def run(self, cluster):
+            def run(self):
                 if not (make := histories[self.scenario.name]):
                     raise BadInput("no such image")
                 store(self.folder, make(name=self.scenario.name, report_only=self.scenario.report_only))

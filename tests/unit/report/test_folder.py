@@ -29,7 +29,9 @@ def test_a_drill_leaves_its_reports_and_logs(tmp_path):
     assert drill(folder, gave_up()).verdict == "fail"
     assert set(contents(folder)) == {*NAMES, "logs/web-a_app.log", "logs/web-b_app.log"}
     assert json.loads((folder / "report.json").read_bytes())["requests"]["unanswered"] == 3
-    assert (folder / "logs/web-a_app.log").read_text().splitlines()[1:] == ["2027-01-15T07:59:46.500+00:00 listening"]
+    assert (folder / "logs/web-a_app.log").read_text().splitlines()[1:] == [
+        "2027-01-15T07:59:46.500+00:00 Started Web in 2.5 seconds (process running for 3.1)"
+    ]
 
 
 def test_publishing_again_gives_the_same_files(tmp_path):
