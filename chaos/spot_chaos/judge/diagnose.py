@@ -9,6 +9,14 @@ from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.rules import doubts, drains, losses, pods, recovery, unproven, warnings
 from spot_chaos.judge.rules.diagnosis import QUIETER_MACHINE, Diagnosis, errors_of
 
+# Each gets the lost attempts that no rule before it has claimed.
+_ON_THE_DRILL = (
+    recovery.slow_answers,
+    recovery.cold_replacement,
+    losses.survivors_overloaded,
+    losses.unexplained_loss,
+)
+
 
 class Diagnoser:
     """Runs every rule in turn. A lost attempt goes to the first rule that explains it."""
@@ -29,12 +37,9 @@ class Diagnoser:
         for pod in drill.reclaimed:
             for rule in losses.ON_A_RECLAIMED_POD:
                 self._add([rule(drill, pod, self._left(drill.losses_on(pod)))], pod)
-        self._add(recovery.no_recovery(drill))
-        self._add(recovery.slow_answers(drill, self._left(drill.losses)))
-        self._add(recovery.cold_replacement(drill, self._left(drill.losses)))
-        self._add(losses.survivors_overloaded(drill, self._left(drill.losses)))
-        self._add(losses.unexplained_loss(self._left(drill.losses)))
-        for general_rule in (*doubts.RULES, *warnings.RULES, drains.unproven_drain):
+        for loss_rule in _ON_THE_DRILL:
+            self._add(loss_rule(drill, self._left(drill.losses)))
+        for general_rule in (recovery.no_recovery, *doubts.RULES, *warnings.RULES, drains.unproven_drain):
             self._add(general_rule(drill))
 
     def _left(self, attempts: list[Attempt]) -> list[Attempt]:

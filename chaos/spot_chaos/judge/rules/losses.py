@@ -208,7 +208,7 @@ def _more_replicas(drill: ObservedDrill) -> str:
     )
 
 
-def unexplained_loss(lost: list[Attempt]) -> Iterator[Diagnosis]:
+def unexplained_loss(drill: ObservedDrill, lost: list[Attempt]) -> Iterator[Diagnosis]:
     if lost:
         yield Diagnosis(
             "unexplained-loss",

@@ -1,0 +1,4 @@
+FROM scratch
+COPY quotes /
+ENV ADDRESS=:8080
+ENTRYPOINT ["/quotes"]
