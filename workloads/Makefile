@@ -16,7 +16,7 @@ JAVA_JAR := healthy/java/target/service.jar
 IMAGES := faulty gateway java node orders nginx postgres
 BASES := base-python base-nodejs base-nginx base-postgres
 
-.PHONY: cases images jars bases test $(IMAGES) $(BASES)
+.PHONY: traefik cases images jars bases test $(IMAGES) $(BASES)
 .DELETE_ON_ERROR:
 
 images: $(IMAGES) cases
@@ -46,6 +46,12 @@ nginx: base-nginx
 # With a registry, the cluster pulls the official image instead.
 postgres: base-postgres
 	$(if $(LAB),$(DOCKER) build --quiet --tag postgres:17 offline/postgres)
+
+traefik: $(if $(LAB),offline/traefik/target/traefik)
+	$(if $(LAB),$(DOCKER) build --quiet --tag traefik:v3.7 offline/traefik)
+offline/traefik/target/traefik:
+	micromamba create -q -y -p $(CURDIR)/../.tools/traefik -c conda-forge 'traefik=3.7' >/dev/null
+	install -D ../.tools/traefik/bin/traefik $@
 
 base-python: PACKAGES := python3-minimal,libpython3.13-stdlib
 base-nodejs: PACKAGES := nodejs

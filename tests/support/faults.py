@@ -75,6 +75,11 @@ def socket_cut(**options):
     return drill.request(5.9, 6.1, "socket-cut", reused=True, idempotent=False)
 
 
+def stale_upstream(**options):
+    drill = healthy(through="front", **options).add(24, ev.Connection(port=9, pod=DOOMED), "conntrack")
+    return drill.request(24, 34, "timeout", pod=None)
+
+
 def slow_answers(**options):
     return healthy(max_latency=1, **options).request(9, 11, "slow", status=200, pod=SURVIVOR)
 
@@ -171,6 +176,6 @@ FAULTY = {
         *(notice_missed, broken_prestop, endpoint_race, keep_alive_cut, rejects_while_draining, capacity_gap),
         *(sidecar_died_first, accepted_work_lost, stream_holds_drain, oom_killed, bad_exit, failed_fast),
         *(keep_alive_holds_drain, work_cancelled, backlog_dropped, no_recovery, cold_replacement, slow_answers),
-        *(socket_cut, unexplained_loss),
+        *(socket_cut, stale_upstream, unexplained_loss),
     )
 } | {"drain-gave-up": gave_up}

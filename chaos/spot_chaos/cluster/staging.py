@@ -94,6 +94,8 @@ class StagingLease:
     def __init__(self, cluster: StagingCluster, needs: Needs) -> None:
         if needs.scenario.handler == "none" and not needs.scenario.no_notice:
             raise BadInput("a staging cluster's nodes cannot reach the fake metadata server: use the built-in handler")
+        if needs.scenario.through:
+            raise BadInput("on a staging cluster, --url says where the load goes in: leave --through out")
         if CLOUDS[needs.scenario.cloud].pod_grace_s:
             raise BadInput(
                 f"{needs.scenario.cloud} ignores disruption budgets, so it is not imitated on a staging cluster"

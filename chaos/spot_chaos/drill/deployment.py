@@ -11,12 +11,13 @@ from spot_chaos.cluster.cpu import CpuMeter
 from spot_chaos.cluster.lease import KindLease
 from spot_chaos.cluster.protocols import Lease, Site
 from spot_chaos.cluster.staging import StagingLease
-from spot_chaos.drill.deploying.alterations import Altered
+from spot_chaos.drill.deploying.alterations import ADDED_SERVICE, Altered, twin_of
 from spot_chaos.drill.deploying.deployer import Deployer
 from spot_chaos.drill.deploying.placement import Placement
 from spot_chaos.drill.deploying.readiness import Readiness
-from spot_chaos.drill.entries.own_service import ServiceEntry
+from spot_chaos.drill.entries.direct import DirectEntry
 from spot_chaos.drill.entries.protocol import Entry
+from spot_chaos.drill.entries.through import ThroughEntry
 from spot_chaos.drill.entries.url import UrlEntry
 from spot_chaos.drill.evidence.api_witness import ApiWitness
 from spot_chaos.drill.evidence.endpoints import EndpointWatch
@@ -66,12 +67,25 @@ class Deployment:
         deployer.create_namespaces(altered.objects)
         self.pods = PodWatch(api, plan, recorder, site.doomed)
         watchers.callback(self.pods.stop)
-        self.endpoints = EndpointWatch(api, plan, recorder, self.pods)
-        watchers.callback(self.endpoints.stop)
+
+        def watch(service: str, *, recorded: bool) -> EndpointWatch:
+            endpoints = EndpointWatch(api, plan, recorder, self.pods, service, recorded=recorded)
+            watchers.callback(endpoints.stop)
+            return endpoints
+
+        service = plan.target.service
+        lagging = {each.name: watch(twin_of(each.name), recorded=each is service) for each in altered.lagging}
+        name = service.name if service else ADDED_SERVICE
+        self.endpoints = lagging.get(name) or watch(name, recorded=True)
         if isinstance(lease, KindLease):
-            entry = ServiceEntry(api, lease, plan, recorder, self.pods, self.endpoints, deployer)
+            entry: DirectEntry | ThroughEntry
+            if plan.way_in:
+                entry = ThroughEntry(api, lease, plan, recorder, self.pods, lagging, deployer)
+            else:
+                entry = DirectEntry(api, lease, plan, recorder, self.pods, self.endpoints, deployer)
+            behind_a_hop = plan.target.target_port if plan.way_in else None
             self.entry = entry
-            self.witness = KindWitness(lease, plan.namespace, recorder, self.pods, entry.node_port)
+            self.witness = KindWitness(lease, plan.namespace, recorder, self.pods, entry.port.number, behind_a_hop)
             cpus = lease.link.cpu_meter(lease.survivor)
         else:
             assert isinstance(lease, StagingLease)

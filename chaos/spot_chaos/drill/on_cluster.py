@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import override
 
+from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster.protocols import Cluster, Lease
 from spot_chaos.drill.deployment import Deployment
 from spot_chaos.drill.disruptions import reclaim_for
@@ -16,8 +17,10 @@ from spot_chaos.history.events import Control
 from spot_chaos.history.recorder import Listener
 from spot_chaos.manifests.secrets import secret_values
 from spot_chaos.metadata.server import MetadataServer
+from spot_chaos.scenario.model import Scenario
 
 _REDELIVERY_S = 3.0
+_BENCHED_S = 15.0  # a proxy leaves a dead address alone for a while, and then tries it again
 
 
 class Drill(Steps):
@@ -83,6 +86,13 @@ class Drill(Steps):
         return self.deployment.entry.open(self.deployment.witness)
 
     @override
+    def _as_sent(self) -> Scenario:
+        host, headers = self.plan.way_in and self.plan.way_in.host, self.scenario.headers
+        if not host or "host" in map(str.lower, headers):
+            return self.scenario
+        return self.scenario.changed({"headers": {**headers, "Host": host}})
+
+    @override
     def _runs_spring_boot(self) -> bool:
         return self.deployment.runs_spring_boot()
 
@@ -92,10 +102,13 @@ class Drill(Steps):
         if self.scenario.control:
             self._control()
         reclaim_for(self.scenario)(self.deployment, self.scenario, self._recorder, self._phases).run()
+        killed_at = time.time()
         self._phases.enter("recovering", overhead=False)
         if self._load:
             self._load.lower()
         watch_recovery(self.deployment, self.scenario, self._recorder, loaded=self._load is not None)
+        if self.plan.way_in:
+            self._recorder.waiter.sleep_until(killed_at + _BENCHED_S)
         self._phases.enter("waiting for outcomes", overhead=False)
         if self._load:
             self._load.finish()
@@ -107,6 +120,11 @@ class Drill(Steps):
         inspected = self._recorder.spawn(self.deployment.witness.record_processes)
         self._wait_steady()
         inspected.result()
+        if self.plan.way_in and self._load and not self.deployment.witness.connections:
+            raise BadInput(
+                f"the load that goes in at {self.scenario.through} never reaches {self.plan.target.workload}: "
+                "choose a --path that does, or check the hop's own configuration"
+            )
 
     def _control(self) -> None:
         since, old = time.time(), [pod.key for pod in self.deployment.serving_pods()]

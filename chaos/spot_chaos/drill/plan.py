@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.history.facts import Workload
@@ -16,6 +16,7 @@ from spot_chaos.manifests.owners import OWNERS
 from spot_chaos.manifests.pod_specs import containers_of, pod_template
 from spot_chaos.manifests.reader import read_manifests
 from spot_chaos.manifests.target import Target, check_runnable, find_target, replaced_images
+from spot_chaos.manifests.way_in import WayIn, find_way_in
 from spot_chaos.scenario.model import Scenario
 
 # Kinds that are safe to run beside another drill's, each in its own namespace.
@@ -36,6 +37,7 @@ class Plan:
     target: Target
     workload: Workload
     warnings: list[str]  # about the manifests
+    way_in: WayIn | None = None  # with --through
 
     @classmethod
     def of(cls, scenario: Scenario, edit: Callable[[Target], None] | None = None) -> Plan:
@@ -49,20 +51,30 @@ class Plan:
         check_runnable(manifests, target, scenario)
         if edit:
             edit(target)
-        workload = describe(
-            target.workload, target.container, Inventory(manifests, {target.workload: scenario.replicas})
-        )
-        port = target.service_port or {}
-        scenario = with_protocol_of_port(
-            scenario, name=port.get("name") or "", app_protocol=port.get("appProtocol") or ""
-        )
+        inventory = Inventory(manifests, {target.workload: scenario.replicas})
+        workload = describe(target.workload, target.container, inventory)
         plan = cls(identity, scenario, manifests, target, workload, reading.warnings)
+        if scenario.through:
+            plan = plan._through(scenario.through)
+        port = plan.way_in.port if plan.way_in else target.service_port or {}
+        scenario = with_protocol_of_port(
+            plan.scenario, name=port.get("name") or "", app_protocol=port.get("appProtocol") or ""
+        )
+        plan = replace(plan, scenario=scenario)
         plan.check_expectations(scenario)
         if not scenario.no_load and (scenario.protocol != "grpc" or "path" in scenario.model_fields_set):
             check_load(scenario, pods=plan.workload.replicas)  # a test may name its gRPC method later
         if plan.doomed_pods > plan.workload.replicas:
             raise BadInput(f"doomed_pods is {plan.doomed_pods}, but {target.workload} has {plan.workload.replicas}")
         return plan
+
+    def _through(self, name: str) -> Plan:
+        if not self.target.target_port:
+            raise BadInput(f"--through: {self.target.workload} has no port to send requests to")
+        way_in = find_way_in(self.manifests, name, self.target.workload, self.namespace)
+        # The user's own Ingresses would be rivals of the one that stands in.
+        kept = [each for each in self.manifests if not (way_in.added and each.kind == "Ingress")]
+        return replace(self, manifests=kept + way_in.added, warnings=self.warnings + way_in.notes, way_in=way_in)
 
     def check_expectations(self, scenario: Scenario) -> None:
         """A test may still change these after the deployment."""

@@ -69,6 +69,10 @@ class Steps(ABC):
     def _takes_requests(self) -> bool:
         return True
 
+    def _as_sent(self) -> Scenario:
+        """The scenario, with whatever the way in needs of each request."""
+        return self.scenario
+
     def run(self) -> Result:
         """A harness that fails before the notice gives an inconclusive result too."""
         try:
@@ -94,7 +98,7 @@ class Steps(ABC):
         spring_boot, url = background(self._runs_spring_boot), self._open_entry()
         self._phases.enter("baseline", overhead=False)
         pods, prestop_s = self.workload.replicas, self.workload.main.prestop_s or 0.0
-        self._locust.start(self.scenario, url=url, pods=pods, prestop_s=prestop_s, spring_boot=spring_boot.result())
+        self._locust.start(self._as_sent(), url=url, pods=pods, prestop_s=prestop_s, spring_boot=spring_boot.result())
         self._load = self._locust
 
     def reclaim(self, options: Mapping[str, object]) -> Result:

@@ -54,6 +54,7 @@ class RecordedScenario(Struct, kw_only=True, frozen=True):
     container: str | None = None
     service: str | None = None
     port: str | None = None
+    through: str | None = None
     image: tuple[str, ...] = ()
     gc_log: bool = False
     ready_timeout: float = 300.0

@@ -25,7 +25,8 @@ def reject_unlike_baseline(evidence: Evidence, pods: list[ReclaimedPod], noticed
 
 def _may_be_from(evidence: Evidence, row: int, pod: ReclaimedPod) -> bool:
     ledger = evidence.ledger
-    known = evidence.connections.pod_of(ledger.ports[row], ledger.opened[row])
+    tied = evidence.deployed and evidence.deployed.attribution == "ports"
+    known = evidence.connections.pod_of(ledger.ports[row], ledger.opened[row]) if tied else None
     return known in (None, pod.name) and ledger.ends[row] >= pod.leaving_at and ledger.starts[row] <= pod.gone_at
 
 

@@ -6,7 +6,7 @@ from spot_chaos._util.phrases import counted
 from spot_chaos.judge.ledger import Attempt, AttemptId
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
-from spot_chaos.judge.rules import doubts, drains, losses, pods, recovery, unproven, warnings
+from spot_chaos.judge.rules import doubts, drains, losses, pods, recovery, unproven, upstream, warnings
 from spot_chaos.judge.rules.diagnosis import QUIETER_MACHINE, Diagnosis, errors_of
 
 # Each gets the lost attempts that no rule before it has claimed.
@@ -32,6 +32,8 @@ class Diagnoser:
             self._add([losses.sidecar_died_first(drill, pod, self._left(drill.losses_on(pod)))], pod)
             self._add(pods.container_faults(drill, pod), pod)
             self._add(pods.accepted_work_lost(drill, pod), pod)
+        for pod in drill.reclaimed:
+            self._add([upstream.stale_upstream(drill, pod, self._left(drill.losses))], pod)
         self._add([_starved([attempt for attempt in self._left(drill.losses) if attempt.id in self._starved])])
         self._add(losses.no_ready_pod(drill, self._left(drill.losses)))
         for pod in drill.reclaimed:

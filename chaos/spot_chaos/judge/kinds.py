@@ -27,6 +27,7 @@ FaultKind = Literal[
     "failed-fast",
     "accepted-work-lost",
     "no-recovery",
+    "stale-upstream",
     "capacity-gap",
     "endpoint-race",
     "rejects-while-draining",

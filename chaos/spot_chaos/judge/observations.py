@@ -58,6 +58,11 @@ class ObservedDrill:
     def at(self, t: float) -> float:
         return round(t - self.zero, 3)
 
+    def found_no_server(self, attempt: Attempt) -> bool:
+        """No connection was accepted; or a hop in front answered for one that was not."""
+        passed_on = attempt.error == "status" and (attempt.status >= 500 or attempt.grpc_status > 0)
+        return attempt.was_not_accepted or (self.scenario.through is not None and passed_on)
+
     def losses_on(self, pod: ReclaimedPod) -> list[Attempt]:
         return self._losses_by_pod[pod.name]
 

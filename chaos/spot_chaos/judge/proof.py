@@ -45,7 +45,7 @@ def open_work(evidence: Evidence, traffic: Traffic, pods: list[ReclaimedPod]) ->
     """In one pass over the attempts, however many pods there are."""
     work = {pod.name: OpenWork() for pod in pods}
     stopping = {pod.name: pod for pod in pods if math.isfinite(asked_to_stop_at(pod))}
-    if not stopping:
+    if not stopping or evidence.scenario.through:  # the load has no connection to a pod behind another hop
         return work
     times = sorted(map(asked_to_stop_at, stopping.values()))
     lately_s = max(STILL_IN_USE_S, 4 / (evidence.scenario.rate or math.inf))

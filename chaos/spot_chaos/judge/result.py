@@ -59,6 +59,7 @@ class Loss(Struct, kw_only=True):
     error: str
     reused: bool
     count: int
+    hop: str | None = None  # with --through: on the way to the first hop, or behind it
     inferred: bool = False  # the pod follows from the times, for want of a recorded connection
 
 

@@ -19,11 +19,16 @@ class Routing:
         self.ever_ready = {pod for change in self.changes for pod in change.ready}
         self._times = [change.t for change in self.changes]
         self._outages = _outages(self.changes)
-        self._routed_outages = _outages([change for change in evidence.all(ev.Endpoints) if change.routed])
+        self._routed = [change for change in evidence.all(ev.Endpoints) if change.routed]
+        self._routed_outages = _outages(self._routed)
 
     def ready_at(self, t: float) -> list[str]:
         index = bisect_right(self._times, t)
         return self.changes[index - 1].ready if index else []
+
+    def moved_off_at(self, pod: str, since: float) -> float:
+        """When routing, after its lag, stopped sending new connections to the pod."""
+        return next((change.t for change in self._routed if change.t >= since and pod not in change.ready), math.inf)
 
     def outage_at(self, t: float) -> tuple[float, float] | None:
         """The span with no ready pod that a connection opened at `t` would meet."""

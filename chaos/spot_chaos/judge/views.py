@@ -110,12 +110,20 @@ def _reaction(drill: ObservedDrill, notice: ev.Notice) -> tuple[float | None, fl
 
 def losses(drill: ObservedDrill) -> list[Loss]:
     alike = Counter(
-        (each.pod, _phase(drill, each), each.described, each.reused, each.inferred) for each in drill.traffic.lost
+        (each.pod, _phase(drill, each), each.described, each.reused, each.inferred, _hop(drill, each))
+        for each in drill.traffic.lost
     )
     return [
-        Loss(pod=pod, phase=phase, error=error, reused=reused, inferred=inferred, count=count)
-        for (pod, phase, error, reused, inferred), count in alike.items()
+        Loss(pod=pod, phase=phase, error=error, reused=reused, inferred=inferred, hop=hop, count=count)
+        for (pod, phase, error, reused, inferred, hop), count in alike.items()
     ]
+
+
+def _hop(drill: ObservedDrill, attempt: Attempt) -> str | None:
+    """The first hop is never disturbed, so whatever it answered, cut or held was lost behind it."""
+    if not (through := drill.scenario.through) or not drill.workload:
+        return None
+    return f"client to {through}" if attempt.was_not_accepted else f"{through} to {drill.workload.name}"
 
 
 def _phase(drill: ObservedDrill, attempt: Attempt) -> LossPhase:

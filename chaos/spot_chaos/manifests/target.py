@@ -98,6 +98,8 @@ def _choose_workload(inventory: Inventory, scenario: Scenario) -> Manifest:
     choices = preferring(choices, lambda one: any(found.name == service for found, _ in inventory.services(one)))
     choices = preferring(choices, lambda one: any(c.name == scenario.container for c in one.pod.spec.containers))
     choices = preferring(choices, lambda one: any(repository(c.image) in new_images for c in one.pod.spec.containers))
+    front = (scenario.through or "").rpartition("/")[2]
+    choices = preferring(choices, lambda one: all(found.name != front for found, _ in inventory.services(one)))
     choices = preferring(choices, lambda one: not is_dependency(one.pod))
     choices = preferring(choices, inventory.replicas)
     choices = preferring(choices, lambda one: takes_load(one) != scenario.no_load)

@@ -79,7 +79,7 @@ def _losses(result: Result) -> Table:
             (loss.pod or "unknown") + " (inferred from the times)" * loss.inferred,
             _PHASES[loss.phase],
             loss.error,
-            "reused" if loss.reused else "fresh",
+            ("reused" if loss.reused else "fresh") + (f", lost from {loss.hop}" if loss.hop else ""),
             f"{loss.count:,}",
         ]
         for loss in sorted(result.losses, key=lambda loss: -loss.count)

@@ -55,6 +55,7 @@ JobPattern = Annotated[str, AfterValidator(_one_group)]
 CloudName = Annotated[str, AfterValidator(_known_cloud)]
 
 _RIVALS = [
+    ("through", "no_load"),
     ("in_flight", "rate"),
     ("rate", "locustfile"),
     ("expect_body", "locustfile"),
@@ -93,6 +94,7 @@ class Scenario(BaseModel):
     container: str | None = None
     service: str | None = None
     port: Annotated[str, BeforeValidator(str)] | None = None
+    through: str | None = Field(None, min_length=1)
     image: Annotated[tuple[str, ...], Many] = ()
     gc_log: bool = False
     ready_timeout: Duration = 300.0

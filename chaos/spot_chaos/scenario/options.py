@@ -31,6 +31,9 @@ DEPLOY = (
     *WORKLOAD,
     Option("service", "NAME", "The Service to load, where several select the workload."),
     Option("port", "PORT", "The Service's port, by name or number, where it has several."),
+    Option(
+        "through", "[KIND/]NAME", "Send the load in at this Service, Ingress or HTTPRoute, which leads to the workload."
+    ),
     Option("image", "[CONTAINER=]IMAGE", "Run this image in the main container, or in the named one.", repeats=True),
     Option("gc_log", None, "Turn on the JVM's GC log, to show its pauses."),
     Option("ready_timeout", "TIME", "How long the pods may take to get ready. Default: 5m."),

@@ -1,6 +1,6 @@
 import pytest
 
-from spot_chaos.drill.entries.lagging_routes import addresses_in_use
+from spot_chaos.drill.entries.direct import addresses_in_use
 from spot_chaos.drill.evidence.endpoints import Routes
 
 CONDITIONS = {

@@ -42,7 +42,7 @@ def test_a_fault_is_the_only_error_and_explains_all_that_was_lost(kind, attribut
     assert finding.pods == BLAMED.get(kind, [DOOMED])
 
 
-@pytest.mark.parametrize("kind", sorted(set(FAULTS) - {"slow-answers"}))
+@pytest.mark.parametrize("kind", sorted(set(FAULTS) - {"slow-answers", "stale-upstream"}))
 def test_busy_cpus_soften_no_fault_but_slowness(kind):
     assert cause(FAULTY[kind]().pressure(-5, 45, cpu=1.0, stall=0.1)) == ("fail", kind)
 

@@ -1,6 +1,7 @@
 """What must change for manifests to run in a drill. Grace periods, hooks, commands and probes never do."""
 
 import copy
+import zlib
 
 from spot_chaos._util.phrases import counted
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
@@ -19,6 +20,10 @@ from spot_chaos.scenario.clouds import CLOUDS
 ADDED_SERVICE = "spot-chaos-workload"
 _GC_LOG = "-Xlog:gc,gc+phases:stdout:utctime,uptime,level,tags"
 _PLACEMENT_RULES = ("nodeName", "nodeSelector", "affinity", "topologySpreadConstraints")
+
+
+def twin_of(service: str) -> str:
+    return f"spot-chaos-live-{zlib.crc32(service.encode()):08x}"
 
 
 def confine(spec: Json, alternatives: list[list[Json]]) -> Json:
@@ -54,8 +59,11 @@ class Altered:
         self._note("pods were labelled, and placed on the drill's nodes")
         self._inventory = Inventory(plan.manifests, {plan.target.workload: plan.scenario.replicas})
         left_out = self._autoscalers_left_out()
+        self.lagging = [each for each, _ in self._inventory.services(plan.target.workload) if plan.way_in]
         for manifest in self._inventory.deployed:
-            if manifest not in left_out:
+            if manifest in self.lagging:
+                self._add_lagging(manifest)
+            elif manifest not in left_out:
                 self._add(self._deployable(manifest), is_workload=manifest is plan.target.workload)
         if plan.target.service is None and plan.target.target_port:
             self._add_service(plan.target.target_port)
@@ -178,6 +186,18 @@ class Altered:
             if container.get("image") in self._site.local_images:
                 self._note(f"{container['image']} was copied from the local engine, and never pulled")
                 container["imagePullPolicy"] = "Never"
+
+    def _add_lagging(self, service: Manifest) -> None:
+        """A headless twin takes over its selector, and the drill copies the twin's endpoints back after the lag."""
+        body, spec = copy.deepcopy(service.body), service.body["spec"]
+        del body["spec"]["selector"]
+        self._note(f"{service} followed its pods after the routing lag")
+        self._add(body, is_workload=False)
+        ports = [{key: value for key, value in port.items() if key != "nodePort"} for port in spec.get("ports") or []]
+        kept = {key: spec[key] for key in ("selector", "publishNotReadyAddresses") if key in spec}
+        metadata = {"name": twin_of(service.name)} | ({"namespace": service.namespace} if service.namespace else {})
+        twin = {"apiVersion": "v1", "kind": "Service", "metadata": metadata}
+        self._add(twin | {"spec": {**kept, "clusterIP": "None", "ports": ports}}, is_workload=False)
 
     def _add_service(self, port: int) -> None:
         self._note(f"a Service for port {port} was added")

@@ -71,7 +71,7 @@ class Reclaim(Disruption):
         self._recorder.drill.emit(NodeKill(t=frozen_at, node=node.name, early=early))
         if len(deployment.dead_nodes) == len(deployment.doomed):
             self._phases.enter("killing the node")
-        self._recorder.spawn(partial(self._remove_pods, node.name, frozen_at + NODE_REMOVAL_S))
+        self._recorder.spawn(partial(self._remove_pods, node.name, frozen_at, early=early))
         node.destroy()
 
     def _all_over(self, pods: list[TrackedPod], deadline: float) -> bool:
@@ -86,9 +86,14 @@ class Reclaim(Disruption):
         deployment.witness.wait_exits_seen(pods, deadline)
         return deployment.entry.wait_away_from(keys, deadline) and time.time() < deadline
 
-    def _remove_pods(self, node: str, moment: float) -> None:
+    def _remove_pods(self, node: str, frozen_at: float, *, early: bool) -> None:
         """Only the workload's: no kubelet is left to confirm their deletion, and a StatefulSet waits for that."""
-        self._waiter.sleep_until(moment)
-        if left := [pod for pod in self._deployment.pods.of_workload() if pod.node == node and not pod.gone]:
+
+        def left() -> list[TrackedPod]:
+            return [pod for pod in self._deployment.pods.of_workload() if pod.node == node and not pod.gone]
+
+        # Had the drill not killed it early, the kubelet would have confirmed those that have ended in an instant.
+        if not (early and all(pod.ended for pod in left())):
+            self._waiter.sleep_until(frozen_at + NODE_REMOVAL_S)
             self._recorder.drill.emit(NodeRemoved(node=node))
-            for_each(left, lambda pod: self._api.delete(pod_path(pod.body), gracePeriodSeconds=0))
+        for_each(left(), lambda pod: self._api.delete(pod_path(pod.body), gracePeriodSeconds=0))

@@ -1,10 +1,9 @@
 """Following the endpoints of the user's Service."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from spot_chaos.drill.deploying.alterations import ADDED_SERVICE
 from spot_chaos.drill.evidence.pods import PodWatch
 from spot_chaos.drill.plan import Plan
 from spot_chaos.history.events import Endpoints
@@ -19,19 +18,21 @@ class Routes(NamedTuple):
     endpoints: list[Json]
     ports: list[Json]
     ready: list[str]
+    slices: Mapping[str, Json] = {}  # every port, by the name of each EndpointSlice
 
 
 class EndpointWatch:
-    """Follows the workload's Service, and records each change of its ready pods."""
+    """Follows one Service of the workload. With `recorded`, each change of its ready pods goes into the history."""
 
-    def __init__(self, api: Api, plan: Plan, recorder: Recorder, pods: PodWatch) -> None:
-        self._recorder, self._pods = recorder, pods
+    def __init__(
+        self, api: Api, plan: Plan, recorder: Recorder, pods: PodWatch, service: str, *, recorded: bool
+    ) -> None:
+        self._recorder, self._pods, self.recorded = recorder, pods, recorded
         self._port_name = (plan.target.service_port or {}).get("name", "")
         self._slices: dict[str, Json] = {}
         self._subscribers: list[Callable[[Routes], None]] = []
         self._lock = threading.Lock()
         self.routes = Routes([], [], [])
-        service = plan.target.service.name if plan.target.service else ADDED_SERVICE
         path = f"/apis/discovery.k8s.io/v1/namespaces/{plan.namespace}/endpointslices"
         self.stop = Watch(
             api, recorder, path, self._changed, labelSelector=f"kubernetes.io/service-name={service}"
@@ -52,10 +53,13 @@ class EndpointWatch:
                     endpoints.append({key: endpoint[key] for key in ("addresses", "conditions")})
                     if endpoint["conditions"].get("ready"):
                         ready.append(self._pods.key(endpoint["targetRef"]))
-        routes = Routes(endpoints, ports, sorted(ready))
+        slices = {
+            name: {key: each.get(key) or [] for key in ("endpoints", "ports")} for name, each in self._slices.items()
+        }
+        routes = Routes(endpoints, ports, sorted(ready), slices)
         with self._lock:
             previous, self.routes = self.routes, routes
             for subscriber in self._subscribers if routes != previous else []:
                 subscriber(routes)
-        if routes.ready != previous.ready:
+        if self.recorded and routes.ready != previous.ready:
             self._recorder.drill.emit(Endpoints(ready=routes.ready))

@@ -16,7 +16,9 @@ from spot_chaos.drill.evidence.runtime import RuntimeEvents, container_ids
 from spot_chaos.history.events import Connection
 from spot_chaos.history.recorder import Recorder
 
-_CONNTRACK = re.compile(r"\[(\d+\.\d+) *\]\s+\[NEW\].*? sport=(\d+) .*? src=(\S+) ")
+_CONNTRACK = re.compile(
+    r"\[(?P<t>\d+\.\d+) *\]\s+\[NEW\].*? src=(?P<client>\S+) .*?sport=(?P<port>\d+) .*? src=(?P<pod>\S+) "
+)
 _JOURNAL_DELAY_S = 2
 
 
@@ -29,21 +31,25 @@ class KindWitness:
 
     signals_seen = True
 
-    def __init__(self, lease: KindLease, namespace: str, recorder: Recorder, pods: PodWatch, node_port: int) -> None:
+    def __init__(
+        self, lease: KindLease, namespace: str, recorder: Recorder, pods: PodWatch, node_port: int, pod_port: int | None
+    ) -> None:
+        """With a `pod_port`, the connections that count are those that other pods open to it, and not the load's."""
         self._recorder, self._pods, self._survivor = recorder, pods, lease.survivor
         self.attribution: Literal["ports", "connections", "none"] = (
-            "connections" if lease.link.through_loopback else "ports"
+            "connections" if lease.link.through_loopback or pod_port else "ports"
         )
         self._clock_offset = lease.link.clock_offset(lease.survivor)
         self._source = recorder.source("nodes")
         self._runtime = RuntimeEvents(self._source, self._clock_offset)
         self._pod_at: dict[str, str] = {}
         self.connections = Counter[str]()
-        self._loaded = False
+        self._loaded = self._behind_a_hop = pod_port is not None
         pods.subscribers += [self._runtime.learn, self._note_address]
         follow = partial(NodeStream, recorder=recorder, on_line=self._read, namespace=namespace)
         self._streams = {
-            node.name: follow(node, port=node_port if node is lease.survivor else None) for node in lease.nodes
+            node.name: follow(node, ports=(node_port, pod_port) if node is lease.survivor else ())
+            for node in lease.nodes
         }
 
     def _note_address(self, pod: TrackedPod) -> None:
@@ -53,10 +59,14 @@ class KindWitness:
     def _read(self, line: str) -> None:
         if not (found := _CONNTRACK.match(line)):
             self._runtime.read(line)
-        elif pod := self._pod_at.get(found[3]):
+        elif self._behind_a_hop and found["client"].endswith(".1"):
+            return  # the kubelet probes from the gateway of its node's range
+        elif pod := self._pod_at.get(found["pod"]):
             self.connections[pod] += 1
             if self._loaded:
-                self._source.emit(Connection(t=float(found[1]) - self._clock_offset, port=int(found[2]), pod=pod))
+                self._source.emit(
+                    Connection(t=float(found["t"]) - self._clock_offset, port=int(found["port"]), pod=pod)
+                )
 
     def record_connections(self) -> None:
         self._loaded = True

@@ -1,7 +1,7 @@
 """One program on each node, which reports on its container runtime and its connections, and keeps its logs."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.resources import files
 from subprocess import PIPE, TimeoutExpired
@@ -19,7 +19,13 @@ class NodeStream:
     """The drill's end of node_stream.sh on one node."""
 
     def __init__(
-        self, node: KindNode, recorder: Recorder, on_line: Callable[[str], None], *, namespace: str, port: int | None
+        self,
+        node: KindNode,
+        recorder: Recorder,
+        on_line: Callable[[str], None],
+        *,
+        namespace: str,
+        ports: Sequence[int | None],
     ) -> None:
         self.node = node
         self._recorder, self._on_line = recorder, on_line
@@ -28,7 +34,7 @@ class NodeStream:
         self.killed = False
         self.whole = True
         script = files(__package__).joinpath("node_stream.sh").read_text()
-        self._process = start(*node.command(script, namespace, PINS, str(port or "")), stdin=PIPE)
+        self._process = start(*node.command(script, namespace, PINS, *(str(port or "") for port in ports)), stdin=PIPE)
         self._reader = recorder.spawn(self._read)
 
     def _read(self) -> None:

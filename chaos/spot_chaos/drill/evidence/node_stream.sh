@@ -1,5 +1,6 @@
-# Runs on a node until its input closes, or one of its parts dies. Arguments: namespace, pin folder, node port.
-namespace=$1 pins=$2 port=$3
+# Runs on a node until its input closes, or one of its parts dies. Arguments: namespace, pin folder, node port,
+# and the port of the pods where the load reaches them by way of others.
+namespace=$1 pins=$2 port=$3 pod_port=$4
 rm -rf "$pins" && mkdir -p "$pins"
 trap 'kill $(jobs -p) 2>/dev/null' EXIT
 parts=()
@@ -12,7 +13,8 @@ parts+=($!)
 if [[ -n $port ]]; then
   # Entries that an earlier drill left on this port would send new connections to its dead pods.
   conntrack -D -p tcp --orig-port-dst "$port" >/dev/null 2>&1 || true
-  conntrack -E -e NEW -p tcp --orig-port-dst "$port" -o timestamp --buffer-size 33554432 2>/dev/null |
+  [[ -n $pod_port ]] && wanted=(--reply-port-src "$pod_port") || wanted=(--orig-port-dst "$port")
+  conntrack -E -e NEW -p tcp "${wanted[@]}" -o timestamp --buffer-size 33554432 2>/dev/null |
     grep --line-buffered NEW &
   parts+=($!)
 fi

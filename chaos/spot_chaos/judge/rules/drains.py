@@ -23,8 +23,10 @@ def unproven_drain(drill: ObservedDrill) -> Iterator[Diagnosis]:
         work = drill.open_work[pod.name]
         had = f"too little that ended {seconds(WELL_AFTER_S)} or more after" if work.count else "nothing in flight at"
         summary = f"{pod.name} had {had} its stop signal, so its drain had nothing to wait for."
-        # `measure` itself takes the connections away, so there their absence excuses nothing.
-        if pod.main.marker or not (work.had_connections or drill.is_bare_process):
+        if drill.scenario.through:
+            summary = f"Behind {drill.scenario.through}, the work that {pod.name} had open cannot be seen."
+            yield Diagnosis("drain-not-exercised", summary, "Drill it without --through too.", pods=[pod.name])
+        elif pod.main.marker or not (work.had_connections or drill.is_bare_process):  # `measure` takes them away itself
             fix = _load_that_would(drill, pod)
             yield Diagnosis("drain-not-exercised", summary, fix, pods=[pod.name], evidence=story(pod, pod.main))
         else:

@@ -8,6 +8,7 @@ from spot_chaos.history import events as ev
 from spot_chaos.judge.ledger import CONNECT_ERRORS, Attempt
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
+from spot_chaos.judge.routing import SETTLES_WITHIN_S
 from spot_chaos.judge.rules.advice import hook_s, retry_advice, sleep_advice
 from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of, quoted, seconds, story
 from spot_chaos.judge.rules.dropped import SAME_MOMENT_S
@@ -16,6 +17,7 @@ from spot_chaos.judge.rules.unproven import is_unproven, met_tomcats_race
 OUTLIVES_BY_S = 0.5
 QUICK_S = 2.0
 OVERLOAD_STATUSES = (429, 503)
+GATEWAY_STATUSES = (502, 504)
 GRPC_OVERLOAD = (8, 14)  # RESOURCE_EXHAUSTED and UNAVAILABLE
 
 
@@ -51,15 +53,22 @@ def sidecar_died_first(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attem
     )
 
 
-def _turned_away(pod: ReclaimedPod, lost: list[Attempt]) -> list[Attempt]:
-    return [each for each in lost if each.was_not_accepted and each.end >= pod.leaving_at - SAME_MOMENT_S]
+def _turned_away(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> list[Attempt]:
+    """What a hop passes on counts only while routing still led to the pod: later, it may be the pod's own answer."""
+    until = drill.routing.moved_off_at(pod.name, pod.leaving_at) + SETTLES_WITHIN_S
+    return [
+        each
+        for each in lost
+        if each.end >= pod.leaving_at - SAME_MOMENT_S
+        and (each.was_not_accepted or (drill.found_no_server(each) and each.start <= until))
+    ]
 
 
 def broken_prestop(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
     main, took_s = pod.main, pod.prestop_s(pod.main)
     declared_s = min(main.container.prestop_s or 0, pod.deleting.grace_s if pod.deleting else 0)
     warnings = [each for each in drill.evidence.all(ev.PodWarning, pod.name) if each.reason == "FailedPreStopHook"]
-    claims = _turned_away(pod, lost)
+    claims = _turned_away(drill, pod, lost)
     cut_short = took_s is not None and declared_s >= 1 and took_s < declared_s / 2
     if not warnings and not (cut_short and claims):
         return None
@@ -76,7 +85,7 @@ def broken_prestop(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt])
 
 
 def endpoint_race(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
-    claims = _turned_away(pod, lost)
+    claims = _turned_away(drill, pod, lost)
     if not claims or not pod.deleting or drill.is_bare_process:
         return None
     last_at = max(each.start for each in claims)
@@ -100,6 +109,7 @@ def endpoint_race(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) 
 def rejects_while_draining(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
     rejections = (each for each in lost if each.error == "status" and (each.status == 429 or each.status // 100 != 4))
     claims = [each for each in rejections if each.end >= pod.leaving_at and each.seconds <= QUICK_S]
+    claims = [each for each in claims if not (drill.scenario.through and each.status in GATEWAY_STATUSES)]
     return _if_any(
         Diagnosis(
             "rejects-while-draining",
@@ -163,7 +173,7 @@ def socket_cut(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> 
 
 
 def no_ready_pod(drill: ObservedDrill, lost: list[Attempt]) -> Iterator[Diagnosis]:
-    claims = [each for each in lost if each.was_not_accepted and drill.routing.outage_at(each.start)]
+    claims = [each for each in lost if drill.found_no_server(each) and drill.routing.outage_at(each.start)]
     if claims and (outage := drill.routing.outage_at(claims[0].start)):
         start, end = outage
         over = math.isfinite(end)

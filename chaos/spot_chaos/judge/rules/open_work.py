@@ -37,6 +37,8 @@ def left_work_open(drill: ObservedDrill, pod: ReclaimedPod) -> Diagnosis:
 
 def _work_cancelled(drill: ObservedDrill, pod: ReclaimedPod, attempts: list[Attempt]) -> Diagnosis | None:
     errors = [each for each in attempts if each.error == "status"]
+    if drill.scenario.through:  # a hop turns each dropped request into an error of its own
+        return None
     if 2 * len(errors) <= len(attempts) or errors[0].end - pod.stop_at >= A_WAIT_S:
         return None
     return Diagnosis(

@@ -26,9 +26,9 @@ def is_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
     pod = drill.traffic.reclaimed_pod_of(attempt)
     if pod and attempt.end >= pod.death and pod.outcome == "killed-with-node":
         return False
-    if pod and attempt.was_not_accepted and _routed_too_late(drill, pod, attempt):
+    if pod and drill.found_no_server(attempt) and _routed_too_late(drill, pod, attempt):
         return True
-    if (not pod or attempt.was_not_accepted) and _survivor_starved(drill, attempt):
+    if (not pod or drill.found_no_server(attempt)) and _survivor_starved(drill, attempt):
         return True
     if attempt.error in ("timeout", "connect-timeout", "slow"):
         if pod and attempt.end >= pod.main.alive_until and attempt.error != "slow":
@@ -70,5 +70,7 @@ def _routed_too_late(drill: ObservedDrill, pod: ReclaimedPod, attempt: Attempt) 
     on_time = attempt.start <= began_at + drill.routing.lag_s + SETTLES_WITHIN_S
     if on_time or was_open_at_stop(attempt, pod) or drill.routing.outage_at(attempt.start):
         return False
+    if drill.scenario.through and not attempt.was_not_accepted:  # the hop may be the one that is late
+        return drill.routing.moved_off_at(pod.name, pod.leaving_at) > began_at + drill.routing.lag_s + SETTLES_WITHIN_S
     stays_ready = pod.name in drill.routing.ready_at(pod.main.alive_until)
     return not stays_ready or drill.machine.stalls.within(pod.deleting.t, attempt.start) > 0

@@ -1,14 +1,14 @@
 """The way in on a kind cluster: straight to the workload's pods, by way of kube-proxy."""
 
-import secrets
 import socket
 from contextlib import suppress
 
 from spot_chaos._util.waiting import poll
 from spot_chaos.cluster.lease import KindLease
 from spot_chaos.drill.deploying.deployer import Deployer
-from spot_chaos.drill.entries.lagging_routes import LaggingRoutes, entry_objects
-from spot_chaos.drill.evidence.endpoints import EndpointWatch
+from spot_chaos.drill.entries.lagging_routes import LaggingRoutes, empty_slice, slice_path
+from spot_chaos.drill.entries.node_port import open_node_port
+from spot_chaos.drill.evidence.endpoints import EndpointWatch, Routes
 from spot_chaos.drill.evidence.pods import PodWatch
 from spot_chaos.drill.evidence.witness import Witness
 from spot_chaos.drill.plan import Plan
@@ -16,7 +16,16 @@ from spot_chaos.history.recorder import Recorder
 from spot_chaos.kube.api import Api
 
 
-class ServiceEntry:
+def addresses_in_use(routes: Routes) -> set[str]:
+    """kube-proxy routes to the ready endpoints or, failing any, to those that still serve while they terminate."""
+
+    def having(*conditions: str) -> set[str]:
+        return {each["addresses"][0] for each in routes.endpoints if all(map(each["conditions"].get, conditions))}
+
+    return having("ready") or having("serving", "terminating")
+
+
+class DirectEntry:
     """A NodePort Service of the drill's own, whose endpoints follow those of the workload's Service."""
 
     def __init__(
@@ -29,15 +38,16 @@ class ServiceEntry:
         endpoints: EndpointWatch,
         deployer: Deployer,
     ) -> None:
-        self._waiter, self._pods = recorder.waiter, pods
-        published = lease.link.entrances(lease.survivor)
-        service, endpoint_slice = entry_objects(plan, secrets.choice(list(published)) if published else None)
-        self.node_port: int = (deployer.create(service) or {})["spec"]["ports"][0]["nodePort"]
-        deployer.create(endpoint_slice)
-        self._address = (
-            ("127.0.0.1", published[self.node_port]) if published else (lease.survivor.address, self.node_port)
-        )
-        self._routes = LaggingRoutes(api, plan, recorder, endpoints, pods)
+        self._api, self._waiter, self._pods = api, recorder.waiter, pods
+        self.port = open_node_port(lease, deployer, plan.id)
+        deployer.create(empty_slice(self.port.service, self.port.service, plan.id))
+        self._slice = slice_path(plan.namespace, self.port.service)
+        self._routes = LaggingRoutes(recorder, endpoints, pods, self._copy)
+
+    def _copy(self, before: Routes, after: Routes) -> None:
+        """Only where it moves traffic: every node's kube-proxy rewrites its rules at each change."""
+        if (addresses_in_use(after), after.ports) != (addresses_in_use(before), before.ports):
+            self._api.merge(self._slice, {"endpoints": after.endpoints, "ports": after.ports})
 
     def open(self, witness: Witness) -> str:
         """Pooled clients stay with the pod that they reach first, so they must not start until any can be reached."""
@@ -45,12 +55,12 @@ class ServiceEntry:
         def reaches_every_pod() -> bool:
             self._waiter.check()
             with suppress(OSError):
-                socket.create_connection(self._address, timeout=0.2).close()
+                socket.create_connection(self.port.address, timeout=0.2).close()
             return {pod.key for pod in self._pods.living() if pod.of_workload} <= set(witness.connections or ())
 
         poll(reaches_every_pod, seconds=60, what="kube-proxy to route to every pod", every=0.01)
         witness.record_connections()
-        return "http://{}:{}".format(*self._address)
+        return self.port.url
 
     def delay_routing(self, lag_s: float) -> None:
         self._routes.lag_s = lag_s
