@@ -29,7 +29,8 @@ ROUTE = {
 
 
 def nginx(location, before=""):
-    config = f"daemon off; pid /tmp/pid; events {{}} http {{ access_log off; server {{ listen 8080; location / {{ {location} }} }} }}"
+    server = f"server {{ listen 8080; location / {{ {location} }} }}"
+    config = f"daemon off; pid /tmp/pid; events {{}} http {{ access_log off; {server} }}"
     container = {
         "image": "spot-chaos/nginx:dev",
         "command": ["sh", "-c", f"{before}\necho '{config}' >/tmp/conf; exec nginx -e stderr -c /tmp/conf"],

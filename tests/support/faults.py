@@ -9,6 +9,7 @@ from support.histories import (
     NODE,
     REPLACEMENT,
     SURVIVOR,
+    T0,
     History,
     gave_up,
     healthy,
@@ -78,6 +79,12 @@ def socket_cut(**options):
 def stale_upstream(**options):
     drill = healthy(through="front", **options).add(24, ev.Connection(port=9, pod=DOOMED), "conntrack")
     return drill.request(24, 34, "timeout", pod=None)
+
+
+def ready_while_stopping(**options):
+    drill = healthy(cloud="gcp", **options).without(ev.Notice)
+    drill.add(0, ev.Notice(node=NODE, deadline=T0 + 30, disruption="node-shutdown"))
+    return drill.request(6.5, 6.501, "refused").request(8.9, 8.901, "refused")
 
 
 def slow_answers(**options):
@@ -176,6 +183,6 @@ FAULTY = {
         *(notice_missed, broken_prestop, endpoint_race, keep_alive_cut, rejects_while_draining, capacity_gap),
         *(sidecar_died_first, accepted_work_lost, stream_holds_drain, oom_killed, bad_exit, failed_fast),
         *(keep_alive_holds_drain, work_cancelled, backlog_dropped, no_recovery, cold_replacement, slow_answers),
-        *(socket_cut, stale_upstream, unexplained_loss),
+        *(socket_cut, ready_while_stopping, stale_upstream, unexplained_loss),
     )
 } | {"drain-gave-up": gave_up}

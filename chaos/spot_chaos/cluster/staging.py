@@ -21,6 +21,7 @@ from spot_chaos.kube.taints import add_taint
 from spot_chaos.kube.undo import Undo
 from spot_chaos.metadata.server import MetadataServer
 from spot_chaos.scenario.clouds import CLOUDS
+from spot_chaos.scenario.model import Scenario
 
 _COMMAND_S = 300
 _log = logging.getLogger(__name__)
@@ -37,6 +38,8 @@ def _words(command: str, what: str) -> list[str]:
 
 
 class StagingCluster:
+    """A cluster that the user named, with the commands that kill and restore one of its nodes."""
+
     def __init__(self, kubeconfig: Path, *, context: str, url: str, kill_command: str, restore_command: str) -> None:
         if not (context and kill_command):
             raise BadInput("a staging cluster's context and kill command cannot be empty")
@@ -59,6 +62,8 @@ class StagingCluster:
 
 
 class StagingNode:
+    """A node that opted in to being killed."""
+
     def __init__(self, cluster: StagingCluster, found: Json) -> None:
         self._cluster, self.found = cluster, found
         self.name: str = found["metadata"]["name"]
@@ -88,18 +93,27 @@ def _opts_in(node: Json) -> bool:
     return labels.get(RECLAIMABLE) == "true" and CONTROL_PLANE not in labels
 
 
+def refuse_on_staging(scenario: Scenario) -> None:
+    if scenario.handler == "none" and not scenario.no_notice:
+        raise BadInput("a staging cluster's nodes cannot reach the fake metadata server: use the built-in handler")
+    if scenario.through:
+        raise BadInput("on a staging cluster, --url says where the load goes in: leave --through out")
+    if CLOUDS[scenario.cloud].pod_grace_s:
+        raise BadInput(f"{scenario.cloud} ignores disruption budgets, so it is not imitated on a staging cluster")
+    if scenario.disruption not in (None, "drain"):
+        raise BadInput(
+            f"{scenario.disruption} can ignore disruption budgets, so it is not imitated on a staging cluster"
+        )
+
+
 class StagingLease:
-    """Drills from one machine take turns, since they share the URL. The taint keeps other machines' off the nodes."""
+    """One drill's nodes on a staging cluster.
+
+    Drills from one machine take turns, since they share the URL. A taint keeps other machines' drills off the nodes.
+    """
 
     def __init__(self, cluster: StagingCluster, needs: Needs) -> None:
-        if needs.scenario.handler == "none" and not needs.scenario.no_notice:
-            raise BadInput("a staging cluster's nodes cannot reach the fake metadata server: use the built-in handler")
-        if needs.scenario.through:
-            raise BadInput("on a staging cluster, --url says where the load goes in: leave --through out")
-        if CLOUDS[needs.scenario.cloud].pod_grace_s:
-            raise BadInput(
-                f"{needs.scenario.cloud} ignores disruption budgets, so it is not imitated on a staging cluster"
-            )
+        refuse_on_staging(needs.scenario)
         self._cluster, self.url = cluster, cluster.url
         self._turn = lock(cluster.folder / "turn.lock", seconds=3600, what="another drill on this cluster")
         self.undo = Undo(lambda: cluster.api, cluster.folder / "undo")

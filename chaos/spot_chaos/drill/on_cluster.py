@@ -7,6 +7,7 @@ from typing import override
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster.protocols import Cluster, Lease
+from spot_chaos.cluster.staging import StagingLease
 from spot_chaos.drill.deployment import Deployment
 from spot_chaos.drill.disruptions import reclaim_for
 from spot_chaos.drill.disruptions.rolling_update import RollingUpdate
@@ -101,7 +102,8 @@ class Drill(Steps):
         self._baseline()
         if self.scenario.control:
             self._control()
-        reclaim_for(self.scenario)(self.deployment, self.scenario, self._recorder, self._phases).run()
+        reclaim = reclaim_for(self.scenario, self.plan, on_staging=isinstance(self._lease, StagingLease))
+        reclaim(self.deployment, self.scenario, self._recorder, self._phases).run()
         killed_at = time.time()
         self._phases.enter("recovering", overhead=False)
         if self._load:

@@ -148,6 +148,7 @@ class Notice(Event, tag="notice", kw_only=True):
     node: str
     deadline: float
     published: bool = True
+    disruption: str = ""  # how the built-in handler stops its pods
 
 
 class MetadataRead(Event, tag="metadata-read", kw_only=True):
@@ -168,7 +169,10 @@ class Taint(Event, tag="taint", kw_only=True):
 
 
 class Eviction(Event, tag="eviction", kw_only=True):
-    """One attempt by the built-in handler, sent at `t`. For a 429, `message` names the disruption budget."""
+    """One attempt by the built-in handler, sent at `t`. For a 429, `message` names the disruption budget.
+
+    With a `status` of 0, the handler chose not to try, and `message` says why.
+    """
 
     pod: str
     status: int

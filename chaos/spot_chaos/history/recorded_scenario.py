@@ -85,6 +85,7 @@ class RecordedScenario(Struct, kw_only=True, frozen=True):
     window: float | None = None
     eviction_delay: float | None = None
     routing_lag: float = 1.0
+    disruption: str | None = None
     handler: str = "builtin"
     require_token: bool = False
     full_window: bool = False

@@ -29,6 +29,7 @@ FaultKind = Literal[
     "no-recovery",
     "stale-upstream",
     "capacity-gap",
+    "ready-while-stopping",
     "endpoint-race",
     "rejects-while-draining",
     "keep-alive-cut",

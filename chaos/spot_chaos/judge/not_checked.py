@@ -34,7 +34,7 @@ def _gaps(drill: ObservedDrill) -> Iterator[tuple[str, str]]:
     if not drill.jobs:
         yield "background-work", "Work that outlives its request was not followed. --job-accepted names it."
     if sent and drill.traffic.attribution != "none" and not scenario.through:
-        way, _remedy = ("the process", "") if drill.is_bare_process else ("the Service", " --through names one.")
+        way, remedy = ("the process", "") if drill.is_bare_process else ("the Service", " --through names one.")
         yield (
             "way-in",
             f"The load went straight to {way}, past any ingress, load balancer or caller.{remedy}",

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 
 from spot_chaos.history import events as ev
@@ -19,7 +20,7 @@ from spot_chaos.judge.routing import Routing
 from spot_chaos.judge.runtimes import Runtime, identify
 from spot_chaos.judge.slices import slices
 from spot_chaos.judge.traffic import Traffic
-from spot_chaos.scenario.clouds import CLOUDS, timing
+from spot_chaos.scenario.clouds import CLOUDS, NODE_SHUTDOWN_GRACE_S, timing
 
 
 class ObservedDrill:
@@ -34,6 +35,9 @@ class ObservedDrill:
         self.machine, self.routing = CpuPressure(evidence), Routing(evidence)
 
         notice = evidence.first(ev.Notice)
+        self.is_node_shutdown = notice is not None and notice.disruption == "node-shutdown"
+        if self.is_node_shutdown:
+            self.cloud = replace(self.cloud, pod_grace_s=NODE_SHUTDOWN_GRACE_S)
         self.steady = next(reversed(evidence.all(ev.Steady)), None)
         self.noticed_at = noticed_at = notice.t if notice else math.inf
         self.since = since = min(max(0, self.steady.since) if self.steady else math.inf, noticed_at)

@@ -191,6 +191,7 @@ class Result(Struct, kw_only=True):
     control: ControlResult | None = None
     clouds: list[CloudFit] = []
     phases: list[PhaseTime] = []
+    disruption: str | None = None
     runtime: str | None = None
     outage_s: float | None = None  # for how long no pod could serve
     recovery_s: float | None = None  # from the first pod's leaving until the workload was whole again

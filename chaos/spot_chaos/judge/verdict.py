@@ -38,6 +38,7 @@ def judge(events: Iterable[ev.Event], *, workload: str | None = None) -> Result:
         traffic=drill.slices,
         jobs=drill.jobs.totals if drill.jobs else None,
         control=drill.control,
+        disruption=(notice.disruption or None) if notice else None,
         runtime=drill.runtime.name if drill.runtime else None,
         outage_s=availability.outage_s,
         recovery_s=round(availability.whole_at - availability.began_at, 3) if availability.whole_at else None,

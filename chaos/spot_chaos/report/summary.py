@@ -8,6 +8,11 @@ from spot_chaos._util.text import seconds
 from spot_chaos.history.facts import BARE_PROCESS
 from spot_chaos.judge.result import Finding, Node, Pod, Requests, Result
 
+_UNPOLLED: dict[str | None, str] = {
+    "karpenter": "Karpenter, imitated: it taints the node at the notice, and evicts a group of pods at a time",
+    "node-shutdown": "the kubelet's node shutdown, imitated: a pod gets new traffic until it has ended",
+}
+
 
 def headline(result: Result) -> str:
     if result.verdict == "inconclusive":
@@ -89,7 +94,9 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
             "Recovery",
             whole + (f"no pod could serve for {seconds(result.outage_s)}" if result.outage_s else "no outage"),
         )
-    if reclaimed_nodes(result) and not result.scenario.no_notice:
+    if result.disruption in _UNPOLLED:
+        yield "Handler", _UNPOLLED[result.disruption]
+    elif reclaimed_nodes(result) and not result.scenario.no_notice:
         yield "Handler", _handler(result.nodes)
     if result.clouds:
         yield "Clouds", _clouds(result)

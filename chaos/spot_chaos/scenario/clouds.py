@@ -18,6 +18,8 @@ class Cloud:
     hostnames: dict[str, str] = field(default_factory=dict, hash=False)
 
 
+NODE_SHUTDOWN_GRACE_S = 15.0  # what GKE gives each of its two groups of pods
+
 CLOUDS = {
     cloud.name: cloud
     for cloud in (
@@ -30,7 +32,7 @@ CLOUDS = {
             30.0,
             taint="cloud.google.com/impending-node-termination",
             eviction_delay_s=0.0,
-            pod_grace_s=15.0,
+            pod_grace_s=NODE_SHUTDOWN_GRACE_S,
             hostnames={"metadata.google.internal": "169.254.169.254"},
         ),
         Cloud("tencent", 120.0, hostnames={"metadata.tencentyun.com": "169.254.0.23"}),

@@ -127,6 +127,7 @@ class Scenario(BaseModel):
     window: Duration | None = None
     eviction_delay: Duration | None = None
     routing_lag: Duration = 1.0
+    disruption: Annotated[Literal["drain", "karpenter", "node-shutdown"], Lower] | None = None
     handler: Annotated[Literal["builtin", "none"], Lower] = "builtin"
     require_token: bool = False
     full_window: bool = False

@@ -69,11 +69,12 @@ LOAD = (
 TIMING = (
     Option("cloud", "NAME", f"One of {', '.join(CLOUDS)}. Default: generic."),
     Option("window", "TIME", "From the notice to the node's death. Default: the cloud's own."),
-    Option("eviction_delay", "TIME", "From the taint to the evictions. Default: 3s, and none on gcp."),
+    Option("eviction_delay", "TIME", "From the taint to the evictions. Default: 3s, but none on gcp or for Karpenter."),
 )
 RECLAIM = (
     *TIMING,
     Option("routing_lag", "TIME", "How late routing follows the endpoints. Default: 1s."),
+    Option("disruption", "drain|karpenter|node-shutdown", "How pods are stopped. Default: as would really happen."),
     Option("handler", "builtin|none", "With none, a handler of yours must find the notice."),
     Option("require_token", None, "On alibaba, refuse metadata requests with no token, as its hardened mode does."),
     Option("full_window", None, "Wait the window out, even after every pod has ended."),

@@ -71,6 +71,8 @@ class Tuner:
         """With so much time that no kill hides how long the drain takes. Stops at a drill that does not pass."""
         cloud = "generic" if CLOUDS[self._scenario.cloud].pod_grace_s else self._scenario.cloud
         roomy = {"cloud": cloud, "window": self._room_s + self._delay_s + 10, "eviction_delay": self._delay_s}
+        if self._scenario.disruption == "node-shutdown":
+            roomy["disruption"] = "drain"
         scenario = self._scenario.changed({**roomy, "full_window": False})
         results: list[Result] = []
         while len(results) < self._runs and all(result.verdict == "pass" for result in results):

@@ -21,7 +21,9 @@ def ingress(*hosts_and_services):
 
 
 def test_the_workload_is_the_one_behind_the_hop_and_its_service_loses_its_selector(tmp_path):
-    plan = plan_of(tmp_path, deployment("front"), service("front"), deployment(), service(), through="front")
+    plan = plan_of(
+        tmp_path, deployment("front"), service("front", app="front"), deployment(), service(), through="front"
+    )
     services = {
         each["metadata"]["name"]: each["spec"]
         for each in Altered(plan, Site(["spot"], "safe")).objects
@@ -48,7 +50,7 @@ def test_a_controller_in_the_manifests_is_used_as_it_is(tmp_path):
         deployment(),
         service(),
         theirs,
-        service("edge"),
+        service("edge", app="edge"),
         ingress(("a.test", "web")),
         workload="web",
         through="web",
@@ -59,4 +61,12 @@ def test_a_controller_in_the_manifests_is_used_as_it_is(tmp_path):
 @pytest.mark.parametrize("name", ["nowhere", "web", "ingress/front"])
 def test_a_name_that_is_no_other_way_in_gets_the_choices(tmp_path, name):
     with pytest.raises(BadInput, match="The manifests have: Service/front"):
-        plan_of(tmp_path, deployment("front"), service("front"), deployment(), service(), workload="web", through=name)
+        plan_of(
+            tmp_path,
+            deployment("front"),
+            service("front", app="front"),
+            deployment(),
+            service(),
+            workload="web",
+            through=name,
+        )

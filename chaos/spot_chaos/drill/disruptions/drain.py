@@ -19,6 +19,8 @@ _MOST_FAILED_READS = 5
 class Drain(Reclaim):
     """Polls the node's metadata for the notice, then taints and cordons the node, and evicts its pods."""
 
+    name = "drain"
+
     @override
     def _react(self, node: str) -> None:
         if not self._poll(node):

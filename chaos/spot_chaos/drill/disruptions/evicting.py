@@ -24,3 +24,7 @@ def remove_pod(api: Api, pod: Json, key: str, *, delete_with_grace_s: int | None
         if error.status not in (404, 409) and "disruptionbudget" not in attempt.message.lower().replace(" ", ""):
             raise
     return attempt
+
+
+def is_critical(pod: Json) -> bool:
+    return pod["spec"].get("priorityClassName") in ("system-cluster-critical", "system-node-critical")

@@ -28,6 +28,8 @@ def notice_offsets(scenario: Scenario) -> list[float]:
 class Reclaim(Disruption):
     """The cloud takes the doomed nodes away. A subclass says what is done about each one's notice."""
 
+    name = ""  # as --disruption has it
+
     @abstractmethod
     def _react(self, node: str) -> None:
         """Runs in the background from the notice on. It should return once `_lives_on` is false."""
@@ -53,7 +55,7 @@ class Reclaim(Disruption):
         """Returns the deadline."""
         now, (window_s, _) = time.time(), timing(self._scenario)
         deadline = self._deployment.metadata.notice(node, window=window_s)
-        self._recorder.drill.emit(Notice(t=now, node=node, deadline=deadline))
+        self._recorder.drill.emit(Notice(t=now, node=node, deadline=deadline, disruption=self.name))
         return deadline
 
     def _reclaim(self, node: DoomedNode, moment: float) -> None:

@@ -62,8 +62,8 @@ class DirectEntry:
         witness.record_connections()
         return self.port.url
 
-    def delay_routing(self, lag_s: float) -> None:
-        self._routes.lag_s = lag_s
+    def delay_routing(self, lag_s: float, *, from_the_end: bool = False) -> None:
+        self._routes.lag_s, self._routes.from_the_end = lag_s, from_the_end
 
     def wait_away_from(self, pods: set[str], deadline: float) -> bool:
         return self._routes.wait_away_from(pods, deadline)

@@ -50,7 +50,7 @@ class LaggingRoutes:
         self._changes: deque[tuple[float, Routes]] = deque()
         self._routed = Routes([], [], [])
         self._left_at: dict[str, float] = {}
-        self.lag_s = 0.0
+        self.lag_s, self.from_the_end = 0.0, False
         endpoints.subscribe(lambda routes: self._changes.append((time.time(), routes)))
         recorder.spawn(self._follow)
 
@@ -59,7 +59,9 @@ class LaggingRoutes:
         while waiter.within(24 * 3600, lambda: self._changes):
             changed_at, routes = self._changes.popleft()
             leaving = set(self._routed.ready) - set(routes.ready)
-            if self.lag_s:
+            if self.from_the_end:
+                waiter.sleep_until(self._ended(leaving, changed_at) + self.lag_s)
+            elif self.lag_s:
                 waiter.sleep_until(self._stop_begun(leaving, changed_at) + self.lag_s)
             self._copy(self._routed, routes)
             self._left_at |= dict.fromkeys(leaving, time.time())
@@ -67,6 +69,18 @@ class LaggingRoutes:
             if self._recorded:
                 self._recorder.drill.emit(Endpoints(ready=routes.ready, routed=True))
             waiter.notify()
+
+    def _ended(self, leaving: set[str], changed_at: float) -> float:
+        def stopping() -> bool:
+            return any(
+                pod.key in leaving and pod.node in self._pods.doomed and not (pod.ended or pod.gone)
+                for pod in self._pods.of_workload()
+            )
+
+        if not stopping():
+            return changed_at
+        self._recorder.waiter.within(24 * 3600, lambda: not stopping())
+        return time.time()
 
     def _stop_begun(self, leaving: set[str], changed_at: float) -> float:
         deleted = leaving - {pod.key for pod in self._pods.living()}

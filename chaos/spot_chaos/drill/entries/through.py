@@ -70,9 +70,9 @@ class ThroughEntry:
         self._waiter.sleep_until(time.time() + _CATCHES_UP_S)
         return self.port.url
 
-    def delay_routing(self, lag_s: float) -> None:
+    def delay_routing(self, lag_s: float, *, from_the_end: bool = False) -> None:
         for routes in self._routes:
-            routes.lag_s = lag_s
+            routes.lag_s, routes.from_the_end = lag_s, from_the_end
 
     def wait_away_from(self, pods: set[str], deadline: float) -> bool:
         if not all(routes.wait_away_from(pods, deadline) for routes in self._routes):

@@ -18,7 +18,7 @@ class UrlEntry:
         self._waiter.sleep_until(time.time() + _ROUTING_S)
         return self._url
 
-    def delay_routing(self, lag_s: float) -> None:
+    def delay_routing(self, lag_s: float, *, from_the_end: bool = False) -> None:
         self._lag_s = lag_s
 
     def wait_away_from(self, pods: set[str], deadline: float) -> bool:

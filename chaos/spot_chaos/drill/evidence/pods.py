@@ -72,7 +72,7 @@ class PodWatch:
 
     def __init__(self, api: Api, plan: Plan, recorder: Recorder, doomed: list[str]) -> None:
         self._source = recorder.source("kubernetes")
-        self._doomed = doomed
+        self.doomed = doomed
         self._pods: dict[str, TrackedPod] = {}
         self._keys: dict[str, str] = {}
         self._uses_of_name: Counter[str] = Counter()
@@ -148,7 +148,7 @@ class PodWatch:
 
     def _node_changed(self, node: Json, _deleted: bool) -> None:
         name = node["metadata"]["name"]
-        if name in self._doomed:
+        if name in self.doomed:
             keys = {taint["key"] for taint in node["spec"].get("taints", [])}
             keys |= {labels.CORDON} if node["spec"].get("unschedulable") else set()
             for key in sorted(keys - self._taints.get(name, keys)):

@@ -24,6 +24,23 @@ def no_warning(drill: ObservedDrill, pod: ReclaimedPod) -> Diagnosis | None:
     )
 
 
+def left_alone(drill: ObservedDrill, pod: ReclaimedPod) -> Diagnosis | None:
+    passed_over = next((tried for tried in pod.evictions if tried.status == 0), None)
+    if not passed_over:
+        return None
+    waited_s, window_s = (pod.deleting.t if pod.deleting else pod.death) - passed_over.t, pod.death - pod.notice.t
+    if pod.deleting and pod.main.signal and not is_large_share(waited_s, window_s):
+        return None
+    return Diagnosis(
+        "eviction-blocked",
+        f"Karpenter left {pod.name} alone for {seconds(waited_s)} of the {seconds(window_s)} window, because "
+        f"{passed_over.message}.",
+        "The cloud takes the node all the same. Remove that from pods on spot nodes, or keep them off spot nodes.",
+        evidence=[(passed_over.t, f"{pod.name} is not evicted")],
+        setting="workload",
+    )
+
+
 def eviction_blocked(drill: ObservedDrill, pod: ReclaimedPod) -> Diagnosis | None:
     refusals = [tried for tried in pod.evictions if tried.status == 429 or "PodDisruptionBudget" in tried.message]
     budgets = [budget.name for budget in drill.workload.disruption_budgets] if drill.workload else []
@@ -52,7 +69,8 @@ def eviction_blocked(drill: ObservedDrill, pod: ReclaimedPod) -> Diagnosis | Non
 
 
 def builtin_handler_failed(drill: ObservedDrill, pod: ReclaimedPod) -> Diagnosis | None:
-    if drill.scenario.handler != "builtin":
+    in_its_turn = pod.deleting and (drill.is_node_shutdown or any(tried.status == 0 for tried in pod.evictions))
+    if drill.scenario.handler != "builtin" or in_its_turn:
         return None
     window_s = pod.death - pod.notice.t
     due_s = drill.eviction_delay_s + HANDLER_REACTS_WITHIN_S

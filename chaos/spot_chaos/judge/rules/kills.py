@@ -21,6 +21,7 @@ def explain_kill(drill: ObservedDrill, pod: ReclaimedPod, ending: Ending) -> Dia
         return _out_of_memory(pod, ending)
     if ending.outcome == "killed-with-node":
         late = evictions.no_warning(drill, pod) or evictions.eviction_blocked(drill, pod)
+        late = late or evictions.left_alone(drill, pod)
         late = late or _signal_swallowed(drill, pod, ending) or evictions.builtin_handler_failed(drill, pod)
         late = late or evictions.notice_missed(drill, pod)
         if late:

@@ -84,6 +84,23 @@ def broken_prestop(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt])
     )
 
 
+def ready_while_stopping(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
+    if not drill.is_node_shutdown or not (claims := _turned_away(drill, pod, lost)):
+        return None
+    gap_s = max(each.start for each in claims) - min(each.start for each in claims)
+    return Diagnosis(
+        "ready-while-stopping",
+        f"In a node shutdown a pod stays ready until it has ended, so {pod.name} turned away "
+        f"{counted(len(claims), 'new connection')} ({errors_of(claims)}) over {seconds(gap_s)}.",
+        "Neither a preStop sleep nor a failing probe moves routing here. Have clients retry for longer than that, and "
+        f"declare it: --retries 2 --retry-delay {math.ceil(gap_s + 1)}. Or run a handler that deletes the pod at the "
+        "notice, with a preStop sleep, and drill with --disruption drain.",
+        claims=claims,
+        evidence=story(pod, pod.main),
+        setting="workload",
+    )
+
+
 def endpoint_race(drill: ObservedDrill, pod: ReclaimedPod, lost: list[Attempt]) -> Diagnosis | None:
     claims = _turned_away(drill, pod, lost)
     if not claims or not pod.deleting or drill.is_bare_process:
@@ -240,6 +257,7 @@ def _if_any(found: Diagnosis) -> Diagnosis | None:
 
 ON_A_RECLAIMED_POD = (
     socket_cut,
+    ready_while_stopping,
     broken_prestop,
     endpoint_race,
     rejects_while_draining,

@@ -62,7 +62,7 @@ def _survivor_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
 
 def _routed_too_late(drill: ObservedDrill, pod: ReclaimedPod, attempt: Attempt) -> bool:
     """The drill's own routing took longer than the lag that it was meant to imitate."""
-    if not pod.deleting or drill.traffic.attribution not in ("ports", "connections"):
+    if not pod.deleting or drill.is_node_shutdown or drill.traffic.attribution not in ("ports", "connections"):
         return False
     # The lag counts from when the kubelet began on the pod, which a busy kubelet does well after the deletion.
     hook_s, signal = pod.main.container.prestop_s, pod.main.signal
