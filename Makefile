@@ -15,7 +15,7 @@ LAB := $(if $(or $(filter 1,$(OFFLINE)),$(shell docker info >/dev/null 2>&1 || e
 RUN := $(if $(LAB),$(LAB) run) env XDG_CACHE_HOME=$(TOOLS)/cache
 IMAGES := $(MAKE) --no-print-directory --silent --directory workloads LAB=$(LAB)
 
-.PHONY: e2e test lint unit cluster-tests slow-tests coverage soak bench incident engine images installs down
+.PHONY: e2e test lint unit cluster-tests slow-tests coverage servers soak bench incident engine images installs down
 
 e2e: $(VENV)/installed engine
 	$(IMAGES) gateway
@@ -37,6 +37,7 @@ cluster-tests: images installs $(TOOLS)/programs-installed
 	$(RUN) scripts/cluster-tests "not slow" $(PYTEST_FLAGS)
 
 slow-tests: images installs $(TOOLS)/programs-installed
+	$(IMAGES) traefik
 	$(RUN) scripts/cluster-tests slow $(PYTEST_FLAGS)
 
 coverage: export PYTHONPATH := $(CURDIR)/tests/coverage_plugin
@@ -45,7 +46,12 @@ coverage: $(VENV)/dev-installed
 	$(MAKE) unit cluster-tests slow-tests PYTEST_FLAGS="--cov --cov-append --cov-report="
 	coverage report --skip-covered --fail-under 90
 
-soak: slow-tests
+servers: images
+	$(MAKE) --no-print-directory --silent --directory workloads/servers LAB=$(LAB)
+	$(RUN) spot-chaos up --jobs 3 >/dev/null
+	$(RUN) python bench/servers.py --jobs 3; status=$$?; $(RUN) spot-chaos down; exit $$status
+
+soak: images
 	$(RUN) python bench/soak.py --out $(OUT)/soak
 
 bench: images
@@ -54,8 +60,10 @@ bench: images
 	python bench/load.py
 	python bench/measure.py
 	python bench/judge.py
+	python bench/budget.py
 	$(RUN) python bench/overhead.py
 	$(RUN) python bench/side_by_side.py
+	$(RUN) python bench/few_cores.py
 
 incident: $(VENV)/installed engine
 	$(IMAGES) gateway

@@ -103,3 +103,5 @@ if __name__ == "__main__":
     small, large = measure(100_000, 100), measure(1_000_000, 100)
     print(f"ten times the requests cost {large / small:.1f} times the CPU")
     measure(1000, 1_000_000)
+    if "--huge" in sys.argv:
+        measure(10_000_000, 100)

@@ -1,6 +1,7 @@
 """A drill's overhead against the same drill by hand: cold, on a kept cluster, and after a rebuild of the jar.
 
-Overhead is the whole command's time, less the pods' start, the baseline, and the time from the notice to the marker.
+Overhead is the whole command's time, less the pods' start, the baseline, the time from the notice to the marker, and
+the replacement's start.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from commands import WORKLOADS, kept_cluster, reports, sh, timed
 
 IMAGE = "spot-chaos/java:bench"
 PATH = "/work?ms=30"
-GOALS = {"cold": 1 / 2, "kept": 1 / 10, "rebuilt": 1 / 6}
+GOALS = {"cold": 1 / 4, "kept": 1 / 20, "rebuilt": 1 / 10, "revived": 1 / 20}
 # The plugins of this project's own tests take half a second to load, and are not part of the product.
 FRONTS = {
     "command": ["spot-chaos", "run"],
@@ -41,7 +42,9 @@ def drill(folder: Path, front: str) -> tuple[dict[str, float], float]:
     (report,) = reports(folder / "spot-chaos-out")
     steps = {phase["name"]: phase["seconds"] for phase in report["phases"]}
     steps["outside the drill"] = total - sum(steps.values())
-    return steps, steps["starting the pods"] + steps["baseline"] + report["pods"][0]["marker_at"]
+    (pod,) = report["pods"]
+    replacement_s = report["recovered_at"] - pod["exit_at"]
+    return steps, steps["starting the pods"] + steps["baseline"] + pod["marker_at"] + replacement_s
 
 
 def main() -> None:
@@ -78,6 +81,11 @@ def main() -> None:
                     if case == "rebuilt":
                         build(folder)
                     note(case, front, *drill(folder, front))
+        if "revived" in arguments.cases:
+            with kept_cluster("--nodes", 1):  # so each drill gets the node that the one before has just killed
+                drill(folder, "command")
+                for _ in range(arguments.rounds):
+                    note("revived", "command", *drill(folder, "command"))
 
     by_hand = statistics.median(overheads.pop(("by-hand", "kubectl"), [float("nan")]))
     print(f"\nMedians of {arguments.rounds}. By hand: {by_hand:.1f} s of overhead.")

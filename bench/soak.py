@@ -1,59 +1,75 @@
-"""The same verdict every time: healthy, faulty and stock Spring Boot drills, repeated idle and with busy CPUs."""
+"""The same verdict every time: healthy and faulty drills, repeated on an idle machine and on a starved one."""
 
 import argparse
 import os
-import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
-from commands import WORKLOADS, kept_cluster, outcome, reports, sh
+from commands import WORKLOADS, outcome, reports, sh
+
+from spot_chaos.cluster.engine import cache_folder
 
 FAULTS = ("endpoint-race", "false-marker", "grace-overrun")
 BURN = "import time\nend = time.time() + 7200\nwhile time.time() < end: pass"
+# Each line runs on a cluster of its own, beside the others: on one cluster, drills take turns while the CPUs are busy.
+IDLE = [[("healthy/python", 10)]] * 3
+STARVED = [
+    [("healthy/python", 12), (f"faults/{FAULTS[0]}", 5)],
+    [("healthy/python", 12), (f"faults/{FAULTS[1]}", 5)],
+    [("healthy/spring", 6), (f"faults/{FAULTS[2]}", 5)],
+]
 
 
 @contextmanager
-def busy_cpus() -> Iterator[None]:
-    burners = [subprocess.Popen([sys.executable, "-c", BURN]) for _ in range(os.cpu_count() or 1)]
+def busy_containers() -> Iterator[None]:
+    """CPUs are shared out by cgroup, so a busy process of ours would starve no node."""
+    burn = ["--network", "none", "--cpu-shares", 8192, "--entrypoint", "python3", "spot-chaos/faulty:dev", "-c", BURN]
+    burners = [sh("docker", "run", "--detach", "--rm", *burn).strip() for _ in range(os.cpu_count() or 1)]
     try:
         yield
     finally:
-        for burner in burners:
-            burner.kill()
-            burner.wait()
+        sh("docker", "rm", "--force", *burners)
+
+
+def repeat(lines: list[list[tuple[str, int]]], clusters: list[dict[str, str]], out: Path) -> dict[str, Counter[str]]:
+    tallies = {workload: Counter[str]() for line in lines for workload, _ in line}
+
+    def run(number: int) -> None:
+        for workload, times in lines[number]:
+            folder, scenario = out / str(number) / workload, WORKLOADS / workload / "spot-chaos.toml"
+            sh("spot-chaos", "run", scenario, "--repeat", times, "--out", folder, codes=(0, 1, 3), env=clusters[number])
+            tallies[workload].update(map(outcome, reports(folder)))
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(run, range(len(lines))))
+    for workload, tally in tallies.items():
+        print(f"{out.name} {workload}: {dict(tally)}", flush=True)
+    return tallies
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--jobs", type=int, default=4)
-    arguments = parser.parse_args()
-    broken = []
-
-    def repeat(name: str, workload: str, times: int, *options: object, jobs: int = arguments.jobs) -> Counter[str]:
-        out, scenario = arguments.out / name, WORKLOADS / workload / "spot-chaos.toml"
-        sh("spot-chaos", "run", scenario, *options, "--repeat", times, "--jobs", jobs, "--out", out, codes=(0, 1, 3))
-        tally = Counter(map(outcome, reports(out)))
-        print(f"{name}: {dict(tally)}", flush=True)
-        return tally
-
-    with kept_cluster("--jobs", arguments.jobs):
-        for state, machine in (("idle", nullcontext), ("contended", busy_cpus)):
-            with machine():
-                healthy = repeat(f"{state}/healthy", "healthy/python", 50)
-                faulty = sum((repeat(f"{state}/{fault}", f"faults/{fault}", 5) for fault in FAULTS), Counter[str]())
-            unsure = sum(count for name, count in (healthy + faulty).items() if name.startswith("inconclusive"))
-            if any(name.startswith("fail") for name in healthy) or faulty["pass"] or (state == "idle" and unsure > 2):
-                broken.append(state)
-        for ms in (1, 30, 500):
-            tally = repeat(f"spring/{ms}ms", "healthy/spring", 20, "--path", f"/work?ms={ms}", jobs=1)
-            if {name.partition(":")[0] for name in tally} not in ({"pass"}, {"fail"}):
-                broken.append(f"Spring Boot at {ms} ms")
-    if broken:
-        raise SystemExit(f"not repeatable: {', '.join(broken)}")
+    out = parser.parse_args().out
+    clusters = [os.environ | {"XDG_CACHE_HOME": str(cache_folder() / f"soak-{n}")} for n in range(len(STARVED))]
+    try:
+        for env in clusters:
+            sh("spot-chaos", "up", env=env)
+        idle = repeat(IDLE, clusters, out / "idle")
+        with busy_containers():
+            starved = repeat(STARVED, clusters, out / "starved")
+    finally:
+        for env in clusters:
+            sh("spot-chaos", "down", env=env)
+    wrong = [f"idle {workload}" for workload, tally in idle.items() if set(tally) != {"pass"}]
+    for workload, tally in starved.items():
+        if any(name.startswith("fail" if workload.startswith("healthy") else "pass") for name in tally):
+            wrong.append(f"starved {workload}")
+    if wrong:
+        raise SystemExit(f"not repeatable: {', '.join(wrong)}")
 
 
 if __name__ == "__main__":

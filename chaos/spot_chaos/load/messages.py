@@ -97,7 +97,9 @@ class AddClients(Struct, tag=True):
 
 
 class Stop(Struct, tag=True):
-    """A command to start no more requests."""
+    """A command to start no more requests or, with `only_connecting`, none that needs a new connection."""
+
+    only_connecting: bool = False
 
 
 class Finish(Struct, tag=True):

@@ -88,6 +88,10 @@ class LoadRun:
             what="the open requests' outcomes",
         )
 
+    def stop_connecting(self) -> None:
+        """As when routing has moved: clients go on only for as long as their kept-alive connections do."""
+        self._locust.command(Stop(only_connecting=True))
+
     def stop(self) -> None:
         """Start no more requests. Pending retries are still sent, and streams stay open."""
         self._locust.command(Stop())

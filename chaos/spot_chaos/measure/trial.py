@@ -86,7 +86,7 @@ class Trial(Steps):
         self._wait_steady()
         self._process.record_programs()
         self._phases.enter("stopping the command", overhead=False)
-        self._locust.stop()
+        self._locust.stop_connecting()
         self._recorder.waiter.sleep_until(time.time() + LAST_ARRIVALS_S)
         notice = Notice(node=NODE, deadline=time.time() + self._launch.grace_s + NO_NODE_KILL_S)
         self._recorder.drill.emit_all([notice, PodDeleting(pod=POD, grace_s=self._launch.grace_s)])

@@ -1,6 +1,7 @@
 """What the load records of an answer beyond its status, and how it raises itself."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -102,3 +103,16 @@ def test_a_service_that_refuses_the_added_clients_gets_the_gentle_load(load):
         refused = [end["began"] for end in load.finish() if end["error"]]
     assert "added_clients" not in steady
     assert max(refused) < steady["since"]
+
+
+def test_once_routing_has_moved_only_kept_alive_connections_go_on(load):
+    with Server() as server:
+        load.start(server.url, in_flight=4)
+        server.wait_for(50)
+        load.run.stop_connecting()
+        moved_at = time.time()
+        server.wait_for(len(server.arrivals) + 50)
+        server.script = lambda arrival: arrival.answer(extra="Connection: close\r\n")
+        eventually(lambda: all(each.writer.is_closing() for each in server.arrivals))
+        later = [end for end in load.finish() if end["began"] > moved_at]
+    assert {(bool(end["opened"]), end["error"]) for end in later} == {(True, None)}

@@ -60,6 +60,8 @@ class Agent:
                 self.ledger.set_timeout(timeout_s)
             case HangUp(before):
                 self.ledger.hang_up_before = before
+            case Stop(only_connecting=True):
+                self.ledger.routed_away = True
             case Stop():
                 self.ledger.stopped = True
             case Finish():

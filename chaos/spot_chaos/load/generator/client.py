@@ -45,7 +45,7 @@ class Client:
     ) -> Outcome:
         """The caller must `conclude` the outcome. Once the load has stopped, this never returns."""
         plan, ledger = self._plan, self._ledger
-        if ledger.stopped:
+        if ledger.stopped or (ledger.routed_away and not self.pool.reserve()):
             NEVER.wait()
         entry = ledger.begin(self)
         while True:

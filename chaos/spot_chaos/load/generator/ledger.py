@@ -92,7 +92,7 @@ class Ledger:
         self.open: dict[int, OpenRequest] = {}
         self.hang_up_before = 0.0
         self.self_reported = False
-        self.stopped = False
+        self.stopped = self.routed_away = False
         self.ended = False
 
     def now(self) -> float:

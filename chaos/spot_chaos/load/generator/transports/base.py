@@ -16,20 +16,29 @@ SEARCHED_BYTES = 1 << 20  # of a body, by --expect-body
 class ConnectionPool[C: Socket]:
     """One client's idle connections. A `fresh` client keeps none, and opens one for each request."""
 
-    __slots__ = ("_idle", "fresh")
+    __slots__ = ("_idle", "_reserved", "fresh")
 
     def __init__(self, *, fresh: bool) -> None:
         self.fresh = fresh
         self._idle: list[C] = []
+        self._reserved: C | None = None
 
     def take(self, entry: OpenRequest) -> C | None:
         """A retry never gets one."""
-        while self._idle and not entry.attempt:
+        if entry.attempt or not self.reserve():
+            return None
+        connection, self._reserved = self._reserved, None
+        return connection
+
+    def reserve(self) -> bool:
+        """Whether `take` will give a connection, even if its server closes it meanwhile."""
+        while self._idle and not self._reserved:
             connection = self._idle.pop()
             if connection.is_usable():
-                return connection
-            connection.hang_up()
-        return None
+                self._reserved = connection
+            else:
+                connection.hang_up()
+        return self._reserved is not None
 
     def keep(self, connection: C) -> None:
         self._idle.append(connection)
