@@ -1,6 +1,6 @@
 """The load generator against bare Locust: requests per CPU-second, and memory with many requests in flight.
 
-python bench/load.py [--seconds S] [--rounds N] [--in-flight N]
+python bench/load.py [--seconds S] [--rounds N] [--in-flight N] [--protocols NAME…]
 """
 
 import argparse
@@ -18,16 +18,19 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 import psutil
+from load_peers import ANSWERS, GRPC_PATH, LOCUSTFILES
 
 from spot_chaos._util.waiting import poll
 from spot_chaos.history.recorder import Recorder
 from spot_chaos.load.run import LoadRun
 from spot_chaos.scenario.model import Scenario
 
+PROTOCOLS = ["http1", *LOCUSTFILES]
 CLIENTS = 20
 LEAST_RATIO = 0.85
 MOST_MEGABYTES = 1000
@@ -52,7 +55,8 @@ class Bare(FastHttpUser):
 class Servers:
     """Processes that count arrivals and answer at once, or hold every answer back until `release`."""
 
-    def __init__(self, processes: int, *, hold: bool) -> None:
+    def __init__(self, processes: int, *, hold: bool, protocol: str = "http1") -> None:
+        self._protocol = protocol
         context = multiprocessing.get_context("fork")
         self._counts = context.RawArray("q", processes)
         self._holding = context.RawValue("b", hold)
@@ -106,7 +110,11 @@ class Servers:
                 else:
                     answer(self.transport, data)
 
-        server = await asyncio.get_running_loop().create_server(Protocol, sock=self._listeners[index], backlog=4096)
+        def count() -> None:
+            counts[index] += 1
+
+        factory = partial(ANSWERS[self._protocol], count) if self._protocol in ANSWERS else Protocol
+        server = await asyncio.get_running_loop().create_server(factory, sock=self._listeners[index], backlog=4096)
         while holding.value:
             await asyncio.sleep(0.05)
         for transport, request in held:
@@ -123,28 +131,28 @@ def load_processes() -> list[psutil.Process]:
     return found
 
 
-def requests_per_cpu_second(servers: Servers, seconds: float) -> float:
-    warm = servers.arrivals + 1000
-    poll(lambda: servers.arrivals > warm, seconds=60, what="the load to start")
-    processes = load_processes()
+def requests_per_cpu_second(arms: list[tuple[Servers, list[psutil.Process]]], seconds: float) -> list[float]:
+    """All arms run at once, so that they meet the same machine, until each has had that many seconds of CPU."""
 
-    def reading() -> tuple[int, float]:
-        return servers.arrivals, sum(sum(process.cpu_times()[:2]) for process in processes)
+    def reading() -> list[tuple[int, float]]:
+        return [(servers.arrivals, sum(sum(each.cpu_times()[:2]) for each in own)) for servers, own in arms]
 
     first = reading()
-    time.sleep(seconds)
-    last = reading()
-    return (last[0] - first[0]) / (last[1] - first[1])
+    while True:
+        time.sleep(0.5)
+        gains = [(now[0] - then[0], now[1] - then[1]) for then, now in zip(first, reading(), strict=True)]
+        if all(cpu_s >= seconds for _, cpu_s in gains):
+            return [requests / cpu_s for requests, cpu_s in gains]
 
 
 @contextmanager
-def bare(url: str, locustfile: Path) -> Iterator[None]:
+def bare(url: str, locustfile: Path) -> Iterator[psutil.Process]:
     flags = f"--headless --only-summary --users {CLIENTS} --spawn-rate {CLIENTS} --run-time 10m --host {url}"
     command = [sys.executable, "-m", "locust", "-f", str(locustfile), *flags.split()]
     clean = {"HOME": str(locustfile.parent), "PATH": os.defpath}
     with subprocess.Popen(command, cwd=locustfile.parent, env=clean, stderr=subprocess.DEVNULL) as process:
         try:
-            yield
+            yield psutil.Process(process.pid)
         finally:
             process.kill()
 
@@ -163,23 +171,42 @@ def ours(url: str, history: Path, pods: int = 1, **options: object) -> Iterator[
         recorder.close()
 
 
-def compare_speed(folder: Path, seconds: float, rounds: int) -> bool:
+def fresh_share(history: Path) -> float:
+    events = map(json.loads, history.read_bytes().split(b"\n")[:-1])
+    ends = [event for event in events if event["e"] == "response"]
+    return statistics.fmean(not end.get("opened") for end in ends[len(ends) // 2 :])
+
+
+def race(folder: Path, protocol: str, library: str, *, same_file: bool, seconds: float) -> list[float]:
+    """Requests per CPU-second with the ledger, and with the bare library."""
     locustfile, history = folder / "bare.py", folder / "history.jsonl"
-    locustfile.write_text(LOCUSTFILE)
-    rates: dict[str, list[float]] = {}
-    with Servers(1, hold=False) as servers:
-        for _ in range(rounds):
-            for name, arm in {
-                "bare FastHttpUser": bare(servers.url, locustfile),
-                "built-in load, with the ledger": ours(servers.url, history, in_flight=CLIENTS),
-                "same locustfile, with the ledger": ours(servers.url, history, locustfile=locustfile),
-            }.items():
-                with arm:
-                    rates.setdefault(name, []).append(requests_per_cpu_second(servers, seconds))
-    medians = [statistics.median(each) for each in rates.values()]
-    for name, median in zip(rates, medians, strict=True):
-        print(f"{name:34}{median:8,.0f} requests per CPU-second {median / medians[0]:6.0%}")
-    return min(medians) / medians[0] >= LEAST_RATIO
+    source = LOCUSTFILES[protocol][library] if protocol in LOCUSTFILES else LOCUSTFILE
+    locustfile.write_text(source)
+    built_in = {"in_flight": CLIENTS, "protocol": protocol, "path": GRPC_PATH if protocol == "grpc" else "/"}
+    with (
+        Servers(1, hold=False, protocol=protocol) as one,
+        Servers(1, hold=False, protocol=protocol) as other,
+        ours(one.url, history, **({"locustfile": locustfile} if same_file else built_in)),
+    ):
+        poll(lambda: one.arrivals > 2000, seconds=120, what="the load to start")
+        processes = load_processes()
+        locustfile.write_text(f"FRESH_SHARE = {fresh_share(history)}{source}")
+        with bare(other.url, locustfile) as process:
+            poll(lambda: other.arrivals > 200, seconds=120, what="bare Locust to start")
+            return requests_per_cpu_second([(one, processes), (other, [process])], seconds)
+
+
+def compare_speed(folder: Path, protocol: str, seconds: float, rounds: int) -> bool:
+    met = True
+    for library in LOCUSTFILES.get(protocol, ["FastHttpUser"]):
+        for same_file in [False, True] if protocol == "http1" else [False]:
+            races = [race(folder, protocol, library, same_file=same_file, seconds=seconds) for _ in range(rounds)]
+            ledger, alone = sorted(races, key=lambda rates: rates[0] / rates[1])[rounds // 2]
+            name = "the same locustfile" if same_file else "the built-in load"
+            rates = f"{name} {ledger:,.0f}, bare {library} {alone:,.0f}"
+            print(f"{protocol}: {rates} requests per CPU-second: {ledger / alone:.0%}", flush=True)
+            met &= ledger / alone >= LEAST_RATIO
+    return met
 
 
 def hold_many(folder: Path, count: int) -> bool:
@@ -212,13 +239,14 @@ def peak_bytes(process: psutil.Process) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=2)
+    parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--in-flight", type=int, default=20_000)
+    parser.add_argument("--protocols", nargs="+", choices=PROTOCOLS, default=PROTOCOLS)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         met = [
-            compare_speed(Path(name), arguments.seconds, arguments.rounds),
+            *(compare_speed(Path(name), each, arguments.seconds, arguments.rounds) for each in arguments.protocols),
             hold_many(Path(name), arguments.in_flight),
         ]
     sys.exit(0 if all(met) else "a target was missed")

@@ -40,7 +40,7 @@ class LoadRun:
             self._locust.begin(plan)
         except BadInput as error:
             if plan.needs_reflection:
-                self._check_protocol(str(error), [])
+                self._check_protocol(str(error).partition(": ")[0], [])
             raise
         self._may_raise = not (scenario.in_flight or scenario.rate or scenario.locustfile)
         self._to_add = partial(clients_to_add, plan, pods=max(pods, 1), spring_boot=spring_boot)

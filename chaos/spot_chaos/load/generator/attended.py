@@ -8,6 +8,7 @@ import gevent  # type: ignore[import-untyped]
 from spot_chaos.load.generator.sockets import Socket, has_vanished
 
 _LOOKS = 3
+_BACKLOG_BYTES = 1024
 
 
 class AttendedSocket(Socket, ABC):
@@ -20,8 +21,8 @@ class AttendedSocket(Socket, ABC):
         self._sending = False
 
     @abstractmethod
-    def _receive(self, data: bytes) -> bool:
-        """Returns whether an answer is still arriving."""
+    def _receive(self, data: bytes) -> None:
+        """Give the protocol what has arrived."""
 
     @abstractmethod
     def _outgoing(self) -> bytes:
@@ -56,9 +57,9 @@ class AttendedSocket(Socket, ABC):
     def _read(self) -> None:
         try:
             while self.sock and (data := self.sock.recv(65536)):
-                arriving = self._receive(data)
+                self._receive(data)
                 self.flush()
-                if arriving:
+                if len(data) > _BACKLOG_BYTES:
                     gevent.sleep(0)  # an answer that never makes us wait must not hold up the other clients
         except OSError as error:
             self.vanished = has_vanished(error)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from gevent.event import Event  # type: ignore[import-untyped]
 from h2 import events
@@ -10,6 +11,7 @@ from h2.connection import H2Connection
 from h2.errors import ErrorCodes
 from h2.exceptions import ProtocolError
 from h2.settings import SettingCodes, Settings
+from hpack import Encoder
 from hyperframe.frame import Frame, GoAwayFrame
 
 from spot_chaos.load.generator.attended import AttendedSocket
@@ -40,6 +42,13 @@ class Http2Answer:
         self.body += data
 
 
+class _PlainEncoder(Encoder):
+    """Writes headers without Huffman coding, which is optional, and slow in Python."""
+
+    def encode(self, headers: Any, huffman: bool = False) -> bytes:
+        return super().encode(headers, huffman)
+
+
 class _DrainingH2(H2Connection):
     """`h2` takes any GOAWAY for the end of the connection, where RFC 9113 section 6.8 lets open streams finish."""
 
@@ -54,16 +63,17 @@ class Http2Connection(AttendedSocket):
 
     alpn = "h2"
 
-    def __init__(self, opened: float) -> None:
+    def __init__(self, opened: float, *, single_use: bool) -> None:
         super().__init__(opened)
         self._h2 = _DrainingH2(_CONFIGURATION)
         self._h2.local_settings = Settings(client=True, initial_values={SettingCodes.ENABLE_PUSH: 0})
+        self._h2.encoder = _PlainEncoder()
         self._h2.initiate_connection()
         self._answer: Http2Answer | None = None
         self._stream = 0
         self._unsent = memoryview(b"")
         self._first_bytes = b""
-        self._retired = False
+        self._retired = single_use
         self.malformed = False
 
     def is_usable(self) -> bool:
@@ -89,7 +99,7 @@ class Http2Connection(AttendedSocket):
     def _outgoing(self) -> bytes:
         return self._h2.data_to_send()
 
-    def _receive(self, data: bytes) -> bool:
+    def _receive(self, data: bytes) -> None:
         if len(self._first_bytes) < 4:
             self._first_bytes += data[:4]
             self.malformed = len(self._first_bytes) >= 4 and not starts_with_settings(self._first_bytes)
@@ -99,11 +109,10 @@ class Http2Connection(AttendedSocket):
             happened, self.malformed = [], True
         for event in happened:
             self._handle(event)
-        if self.malformed or (self._retired and not self._answer):
+        if self.malformed or (self._retired and self._stream and not self._answer):
             self.hang_up()
         else:
             self._send_body()
-        return self._answer is not None
 
     def _handle(self, event: events.Event) -> None:
         answer = self._answer

@@ -63,7 +63,7 @@ def _call(plan: LoadPlan, path: str, body: bytes) -> Http2Answer:
     give_up_at, problem = time.monotonic() + NO_SUCCESS_S, ""
     while time.monotonic() < give_up_at:
         for address in plan.target.addresses:
-            connection, answer = Http2Connection(0.0), Http2Answer()
+            connection, answer = Http2Connection(0.0, single_use=True), Http2Answer()
             try:
                 connection.open(plan.target, address)
                 connection.attend()

@@ -90,7 +90,7 @@ class WebSocketConnection(AttendedSocket):
             turn.sent_at = time.monotonic()
             self._protocol.send_text(self._message)
 
-    def _receive(self, data: bytes) -> bool:
+    def _receive(self, data: bytes) -> None:
         self.heard = True
         self._protocol.receive_data(data)
         self._take_events()
@@ -103,7 +103,6 @@ class WebSocketConnection(AttendedSocket):
         elif self._protocol.handshake_exc or self.malformed:
             self.flush()
             self.close()
-        return self._turn is not None or len(data) > 4096
 
     def _take_events(self) -> None:
         for event in self._protocol.events_received():

@@ -66,7 +66,7 @@ def send_on_stream(
 ) -> str:
     """An attempt, as far as HTTP/2 itself can judge it: `end.error` is set only where the answer is not whole."""
     reused = pool.take(entry)
-    connection = entry.connection = reused or Http2Connection(entry.started)
+    connection = entry.connection = reused or Http2Connection(entry.started, single_use=pool.fresh)
     end.opened = reused.opened if reused else 0.0
     try:
         if not reused:
