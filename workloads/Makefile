@@ -47,7 +47,7 @@ nginx: base-nginx
 postgres: base-postgres
 	$(if $(LAB),$(DOCKER) build --quiet --tag postgres:17 offline/postgres)
 
-traefik: $(if $(LAB),offline/traefik/target/traefik)
+traefik: base-python $(if $(LAB),offline/traefik/target/traefik)
 	$(if $(LAB),$(DOCKER) build --quiet --tag traefik:v3.7 offline/traefik)
 offline/traefik/target/traefik:
 	micromamba create -q -y -p $(CURDIR)/../.tools/traefik -c conda-forge 'traefik=3.7' >/dev/null

@@ -8,7 +8,7 @@ from spot_chaos.scenario.model import Scenario
 from support.drills import WORKLOADS, objects, write
 
 CASES = tomllib.loads((WORKLOADS / "cases/cases.toml").read_text())
-IN_EVERY_RUN = ("node-healthy", "cold-replacement", "downloads-cut-short")
+IN_EVERY_RUN = ("node-healthy", "downloads-cut-short")
 
 
 def scenario(name, folder):

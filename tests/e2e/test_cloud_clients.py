@@ -61,6 +61,7 @@ def test_botocore_reads_the_notice_with_imdsv2():
     assert [(read.method, read.status) for read in server.reads[-2:]] == [("PUT", 200), ("GET", 200)]
 
 
+@pytest.mark.slow
 def test_google_auth_detects_the_platform_and_reads_the_notice():
     settings = {"GCE_METADATA_MTLS_MODE": "none", "GCE_METADATA_TIMEOUT": str(PATIENCE_S)}
     with MetadataServer("gcp") as server:
@@ -96,6 +97,7 @@ def prometheus(watched, tmp_path):
             yield api
 
 
+@pytest.mark.slow
 def test_prometheus_fires_the_alert_and_tells_it_from_an_unreadable_endpoint(watched, prometheus):
     server, _ = watched
 

@@ -53,7 +53,8 @@ def test_a_killed_node_comes_back_holding_the_metadata_addresses(spot, spot_clus
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("with_token", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("with_token", [True, False])
+@pytest.mark.slow
 def test_a_handler_of_my_own(spot, tmp_path, with_token):
     handler = shutil.copytree(ROOT / "tests/e2e/handler", tmp_path / "handler")
     if not with_token:
@@ -85,6 +86,7 @@ def test_a_service_that_needs_forty_seconds(spot, tmp_path, cloud, outcome):
     assert result.verdict == ("pass" if cloud == "aws" else "fail")
 
 
+@pytest.mark.slow
 def test_a_wave_under_a_budget_with_slow_replacements_is_blocked(tmp_path):
     budget = {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "one-at-a-time"}}
     budget["spec"] = {"maxUnavailable": 1, "selector": {"matchLabels": {"app": "service"}}}
@@ -99,6 +101,7 @@ def test_a_wave_under_a_budget_with_slow_replacements_is_blocked(tmp_path):
     assert "one-at-a-time" in report(out)["findings"][0]["summary"]
 
 
+@pytest.mark.slow
 def test_the_control_tells_a_reclaims_fault_from_every_shutdowns(spot):
     app = spot.deploy(HEALTHY, control=True, handler="none")
     with app.load(**LOAD):

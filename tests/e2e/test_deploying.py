@@ -11,6 +11,7 @@ from spot_chaos.cluster.images import copy_images, local_images
 from support.drills import HEALTHY, QUICK, ROOT, cli, events, kinds, objects, report, sh, through_shell, write
 
 
+@pytest.mark.slow
 def test_a_list_on_standard_input_with_a_spot_pool_a_crd_and_a_swapped_image(tmp_path):
     pool = {
         "nodeSelector": {"karpenter.sh/capacity-type": "spot"},
@@ -58,11 +59,13 @@ def test_a_list_on_standard_input_with_a_spot_pool_a_crd_and_a_swapped_image(tmp
     ],
     ids=["crashes", "no-program", "forbidden-user", "invalid"],
 )
+@pytest.mark.slow
 def test_a_pod_that_cannot_start_says_why(spot, tmp_path, container, reason):
     with pytest.raises(BadInput, match=reason):
         spot.deploy(write(tmp_path, objects(container=container)))
 
 
+@pytest.mark.slow
 def test_a_pod_that_stays_unready_is_inconclusive_with_its_events_and_log(tmp_path):
     probe = {"readinessProbe": {"httpGet": {"path": "/nowhere", "port": 8080}, "periodSeconds": 1}}
     run = cli("run", write(tmp_path, objects(container=probe)), "--ready-timeout", 10, "--out", tmp_path / "out")
@@ -106,6 +109,7 @@ def test_kube_proxy_is_prompt_only_where_the_load_enters_and_works_as_in_a_large
     assert not [rule for rule in rules.splitlines() if rule.endswith(":8080") and "--comment" in rule]
 
 
+@pytest.mark.slow
 def test_a_stateful_service_that_crashes_until_its_database_is_up(spot, tmp_path):
     needs_its_database = through_shell("bash -c '</dev/tcp/db/80' || exit 1")
     needs_its_database["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]
@@ -123,6 +127,7 @@ def test_a_stateful_service_that_crashes_until_its_database_is_up(spot, tmp_path
     assert max(started.get("restarts", 0) for started in events(result.folder, "started")) >= 2
 
 
+@pytest.mark.slow
 def test_a_rebuilt_image_replaces_the_one_on_the_nodes(spot, tmp_path):
     for build in ("first", "second"):
         recipe = f"FROM spot-chaos/faulty:dev\nENV BUILD={build}\n"
@@ -133,6 +138,7 @@ def test_a_rebuilt_image_replaces_the_one_on_the_nodes(spot, tmp_path):
         assert {log["text"] for log in events(result.folder, "log") if "build" in log["text"]} == {f"build {build}"}
 
 
+@pytest.mark.slow
 def test_an_image_that_the_nodes_have_is_not_copied_again(spot, spot_cluster, tmp_path):
     names = spot.deploy(HEALTHY).pods.values()
     nodes = [node for node in [*spot_cluster.on_demand, *spot_cluster.spot] if node.name in names]
@@ -142,6 +148,7 @@ def test_an_image_that_the_nodes_have_is_not_copied_again(spot, spot_cluster, tm
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_the_helm_example_keeps_its_database_off_the_doomed_node(tmp_path):
     shutil.copytree(ROOT / "examples/spring-postgres/chart", tmp_path / "chart")
     run = cli("run", "chart", "--path", "/orders", "--gc-log", "--allow-lost", 1, cwd=tmp_path)
@@ -154,6 +161,7 @@ def test_the_helm_example_keeps_its_database_off_the_doomed_node(tmp_path):
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_the_kustomize_example_runs_in_its_own_namespace_by_command_and_by_pytest(tmp_path):
     shutil.copytree(ROOT / "examples/nginx-kustomize", tmp_path, dirs_exist_ok=True)
     run = cli("run", cwd=tmp_path)
@@ -164,6 +172,7 @@ def test_the_kustomize_example_runs_in_its_own_namespace_by_command_and_by_pytes
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_drills_side_by_side_do_not_touch_each_other(tmp_path):
     (tmp_path / "bad").mkdir()
     (tmp_path / "spot-chaos.toml").write_text(f"""

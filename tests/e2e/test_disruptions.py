@@ -28,6 +28,7 @@ def undisruptable():
     return [workload, service]
 
 
+@pytest.mark.slow
 def test_karpenter_leaves_a_pod_with_do_not_disrupt_to_die(spot, tmp_path):
     result = drill(spot, tmp_path, undisruptable(), window=4)
     assert (result.verdict, result.findings[0].kind) == ("fail", "eviction-blocked")

@@ -12,6 +12,7 @@ SLOW = {"GATEWAY_WORKERS": 3, "GATEWAY_SHUTDOWN_DEADLINE": "60s"}
 LOAD = {"path": "/tasks", "in_flight": 80}
 
 
+@pytest.mark.slow
 def test_a_hook_that_outlasts_the_window_dies_with_its_node(spot, tmp_path):
     app = spot.deploy(write(tmp_path, objects(GATEWAY, grace=300, prestop=2, **SLOW)), marker="shutdown finished")
     with app.load(**LOAD, timeout=20):

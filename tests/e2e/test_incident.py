@@ -8,6 +8,7 @@ from support.drills import ROOT, report, sh
 
 
 @pytest.mark.own_cluster
+@pytest.mark.slow
 def test_a_small_replay(tmp_path):
     small = ["--size", "2", "2", "2", "80", "--wait", "1s", "--deregister", "2s", "--stagger", "4"]
     table = sh(sys.executable, ROOT / "bench/incident.py", *small, "--out", tmp_path)

@@ -74,6 +74,7 @@ def run_pytest_on(cluster, folder):
         return run.wait(), run.output
 
 
+@pytest.mark.slow
 def test_pytest_kinds_cluster_is_left_as_it_was_found(theirs, tmp_path):
     before = state(theirs)
     code, output = run_pytest_on(theirs, tmp_path)
@@ -89,6 +90,7 @@ def test_a_one_node_cluster_gets_the_override(one_node, tmp_path):
     assert 'cluster.create(config_file="pytest-kind.yaml")' in output
 
 
+@pytest.mark.slow
 def test_a_staging_cluster_needs_an_opt_in_and_is_restored(theirs, tmp_path):
     theirs.load_docker_image("spot-chaos/faulty:dev")
     node, kill = f"{theirs.name}-worker2", "docker kill {node}"

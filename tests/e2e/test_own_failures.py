@@ -32,6 +32,7 @@ def assert_inconclusive(run, folder, *causes):
 
 
 @pytest.mark.parametrize(("part", "cause"), [("spot_chaos.load", "Locust"), ("journalctl", "stopped reporting")])
+@pytest.mark.slow
 def test_a_child_process_dies(tmp_path, part, cause):
     with drill(tmp_path) as run:
         run.wait_for("notice on")
@@ -40,6 +41,7 @@ def test_a_child_process_dies(tmp_path, part, cause):
 
 
 @pytest.mark.parametrize("handler", ["builtin", "none"])
+@pytest.mark.slow
 def test_the_metadata_server_dies(spot, spot_metadata, handler):
     app = spot.deploy(HEALTHY, handler=handler)
     with app.load(path="/work?ms=300"):
@@ -49,6 +51,7 @@ def test_the_metadata_server_dies(spot, spot_metadata, handler):
     assert "metadata server" in result.findings[0].summary
 
 
+@pytest.mark.slow
 def test_the_output_disk_fills(tmp_path):
     small_disk = (
         'mount -t tmpfs -o size=100k tmpfs "$1"; "${@:3}" --out "$1"; code=$?; cp "$1"/history.jsonl "$2"; exit $code'
@@ -86,10 +89,11 @@ def test_a_log_that_rotates_through_100_mb_is_whole(spot, tmp_path):
     ("harm", "causes"),
     [
         pytest.param("docker exec {} pkill -9 kube-apiserver", ["API server"], id="api-server"),
-        pytest.param("docker kill {}", ["API server", "stopped reporting"], id="survivor", marks=pytest.mark.slow),
-        pytest.param("docker pause {}", ["API server", "silent"], id="frozen-survivor", marks=pytest.mark.slow),
+        pytest.param("docker kill {}", ["API server", "stopped reporting"], id="survivor"),
+        pytest.param("docker pause {}", ["API server", "silent"], id="frozen-survivor"),
     ],
 )
+@pytest.mark.slow
 def test_the_cluster_fails(tmp_path, harm, causes):
     with drill(tmp_path, "--eviction-delay", 2) as run:
         node = control_plane(run)

@@ -31,16 +31,19 @@ def test_a_drill_with_no_traffic_is_inconclusive(spot):
         result.assert_drained()
 
 
+@pytest.mark.slow
 def test_a_drill_with_no_doomed_pod_is_inconclusive(spot):
     result = drill(spot, HEALTHY, doomed_pods=0)
     assert (result.verdict, result.findings[0].kind) == ("inconclusive", "no-doomed-pod")
 
 
+@pytest.mark.slow
 def test_a_path_that_is_not_there_is_bad_input(spot):
     with pytest.raises(BadInput, match="404: check --path"):
         drill(spot, HEALTHY, path="/nowhere")
 
 
+@pytest.mark.slow
 def test_a_restart_before_the_notice_is_not_held_against_the_pod(spot, tmp_path):
     crash_once = through_shell("[ -e /state/ran ] || { touch /state/ran; echo shutdown finished; exit 1; }")
     crash_once["volumeMounts"] = [{"name": "state", "mountPath": "/state"}]
@@ -51,6 +54,7 @@ def test_a_restart_before_the_notice_is_not_held_against_the_pod(spot, tmp_path)
     assert (result.verdict, result.findings[0].kind) == ("fail", "lost-marker")
 
 
+@pytest.mark.slow
 def test_a_worker_with_no_service_is_judged_by_its_jobs(spot, tmp_path):
     script = """
     trap 'echo shutdown finished; exit 0' TERM
@@ -81,6 +85,7 @@ def test_secrets_and_hostile_lines_stay_out_of_the_reports(spot, tmp_path):
     assert "<script>x" not in (result.folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_users_locustfile_goes_through_the_same_ledger(spot, tmp_path):
     (tmp_path / "users.py").write_text(
         "from locust import HttpUser, constant, task\n"
