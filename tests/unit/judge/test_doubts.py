@@ -163,3 +163,15 @@ def test_a_stalled_client_may_have_sent_after_the_signal():
     drill = healthy().request(5.9, 6.3, "closed", reused=True)
     assert judged(drill).verdict == "fail"
     assert judged(drill.add(6.5, ev.LoadStatus(sent=1, lost=0, open=1, stall_s=0.4), "load")).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("cpu", "verdict"), [(0.5, "fail"), (0.9, "inconclusive")])
+def test_busy_cpus_stretch_the_race_of_a_request_sent_after_the_signal(cpu, verdict):
+    drill = healthy().request(6.05, 6.55, "closed", reused=True)
+    assert gist(drill.pressure(-5, 20, cpu=cpu))[0] == verdict
+
+
+@pytest.mark.parametrize(("cpu", "verdict"), [(0.5, "fail"), (0.9, "inconclusive")])
+def test_a_connection_that_busy_cpus_routed_late_is_not_the_pods_fault(cpu, verdict):
+    drill = healthy(routing_lag=2).request(5.7, 6.1, "closed", unread=True)
+    assert gist(drill.pressure(-5, 20, cpu=cpu))[0] == verdict

@@ -26,7 +26,7 @@ def is_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
     pod = drill.traffic.reclaimed_pod_of(attempt)
     if pod and attempt.end >= pod.death and pod.outcome == "killed-with-node":
         return False
-    if pod and drill.found_no_server(attempt) and _routed_too_late(drill, pod, attempt):
+    if pod and (drill.found_no_server(attempt) or _was_never_read(attempt)) and _routed_too_late(drill, pod, attempt):
         return True
     if (not pod or drill.found_no_server(attempt)) and _survivor_starved(drill, attempt):
         return True
@@ -37,9 +37,9 @@ def is_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
         return busy or drill.machine.client_stalls.explain(attempt.start, attempt.end)
     # The races of a closing server last an instant, which a wait for the CPU stretches.
     if attempt.idempotent and attempt.met_a_closing_connection:
-        stretched_s = (STRETCHED_S if attempt.unread else AT_ONCE_S) + drill.machine.client_stalls.within(
-            attempt.start, attempt.end
-        )
+        came_too_late = attempt.unread or (pod and attempt.start >= pod.signal_at)
+        stalled_s = drill.machine.client_stalls.within(attempt.start, attempt.end)
+        stretched_s = (STRETCHED_S if came_too_late else AT_ONCE_S) + stalled_s
         return attempt.seconds <= stretched_s and drill.machine.contended(attempt.start, attempt.end)
     return bool(pod and met_tomcats_race(attempt, pod) and drill.machine.contended(attempt.start, attempt.end))
 
@@ -48,6 +48,10 @@ def met_tomcats_race(attempt: Attempt, pod: ReclaimedPod) -> bool:
     """Tomcat stops reading a request when its connector pauses, and then finds no Host header in it."""
     is_bad_request = attempt.error == "status" and attempt.status == 400 and attempt.reused
     return is_bad_request and pod.signal_at <= attempt.end <= pod.signal_at + _PAUSES_WITHIN_S
+
+
+def _was_never_read(attempt: Attempt) -> bool:
+    return attempt.error == "closed" and attempt.unread and not attempt.reused
 
 
 def _survivor_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
@@ -67,10 +71,12 @@ def _routed_too_late(drill: ObservedDrill, pod: ReclaimedPod, attempt: Attempt) 
     # The lag counts from when the kubelet began on the pod, which a busy kubelet does well after the deletion.
     hook_s, signal = pod.main.container.prestop_s, pod.main.signal
     began_at = max(pod.deleting.t, signal.t - hook_s) if signal and hook_s is not None else pod.deleting.t
-    on_time = attempt.start <= began_at + drill.routing.lag_s + SETTLES_WITHIN_S
-    if on_time or was_open_at_stop(attempt, pod) or drill.routing.outage_at(attempt.start):
+    due_at = began_at + drill.routing.lag_s
+    on_time = attempt.start <= due_at + (AT_ONCE_S if drill.machine.contended(began_at, due_at) else SETTLES_WITHIN_S)
+    was_taken_on = was_open_at_stop(attempt, pod) and not _was_never_read(attempt)
+    if on_time or was_taken_on or drill.routing.outage_at(attempt.start):
         return False
     if drill.scenario.through and not attempt.was_not_accepted:  # the hop may be the one that is late
-        return drill.routing.moved_off_at(pod.name, pod.leaving_at) > began_at + drill.routing.lag_s + SETTLES_WITHIN_S
+        return drill.routing.moved_off_at(pod.name, pod.leaving_at) > due_at + SETTLES_WITHIN_S
     stays_ready = pod.name in drill.routing.ready_at(pod.main.alive_until)
     return not stays_ready or drill.machine.stalls.within(pod.deleting.t, attempt.start) > 0
