@@ -20,7 +20,7 @@ def spot_cluster():
 @pytest.fixture
 def drill(spot, monkeypatch):
     def run(outcome):
-        def stand_in(plan, out, *_, **__):
+        def stand_in(plan, cluster, out, *_, **__):
             judged = replace(getattr(results, outcome)(), scenario=plan.scenario)
             return MagicMock(out=out, **{"reclaim.return_value": judged})
 
