@@ -257,3 +257,9 @@ def test_a_stream_that_holds_the_drain_until_the_kill():
 )
 def test_a_waiver_covers_only_what_its_kind_explains(drill, kind):
     assert cause(drill) == ("fail", kind)
+
+
+def test_a_pod_that_drops_its_open_work_and_serves_on_gave_up_its_drain():
+    drill = History().evict().signal().exit(9.5).kill_node()
+    drill.request(5.5, 7.2, "closed", reused=True).request(8.8, 9.2, reused=True)
+    assert cause(drill) == ("fail", "drain-gave-up")

@@ -11,6 +11,7 @@ from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.rules.advice import grace_advice, sleep_advice
 from spot_chaos.judge.rules.diagnosis import Diagnosis, errors_of, quoted, seconds, who
 from spot_chaos.judge.rules.dropped import A_WAIT_S, dropped
+from spot_chaos.judge.rules.unproven import is_starved
 
 STILL_SERVING_S = 1.0
 
@@ -100,7 +101,7 @@ def served_until(drill: ObservedDrill, pod: ReclaimedPod, end: float) -> bool:
 def keep_alive_holds_drain(drill: ObservedDrill, pod: ReclaimedPod, ending: Ending) -> Diagnosis | None:
     end = ending.failure.t if ending.failure else ending.alive_until
     still_routed = drill.routing.outage_at(end) or pod.name in drill.routing.ready_at(end)
-    older_work = any(each.start < pod.stop_at and each.end >= end - A_WAIT_S for each in dropped(drill, pod))
+    older_work = any(each.start < pod.stop_at and not is_starved(drill, each) for each in dropped(drill, pod))
     if not ending.is_main or still_routed or older_work or not served_until(drill, pod, end):
         return None
     return Diagnosis(
