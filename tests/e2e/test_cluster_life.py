@@ -51,14 +51,14 @@ def start(front, tmp_path, env):
     [
         ("command", signal.SIGINT, "getting the nodes ready"),
         ("pytest", signal.SIGTERM, "starting the pods"),
-        pytest.param("command", signal.SIGTERM, "in preStop", marks=slow),
-        pytest.param("pytest", signal.SIGINT, "getting the nodes ready", marks=slow),
-        pytest.param("pytest", signal.SIGINT, "baseline", marks=slow),
-        pytest.param("command", signal.SIGINT, "killing the node", marks=slow),
-        pytest.param("command", signal.SIGTERM, "collecting the evidence", marks=slow),
+        ("command", signal.SIGTERM, "in preStop"),
+        ("pytest", signal.SIGINT, "getting the nodes ready"),
+        ("pytest", signal.SIGINT, "baseline"),
+        ("command", signal.SIGINT, "killing the node"),
+        ("command", signal.SIGTERM, "collecting the evidence"),
     ],
 )
-@pytest.mark.slow
+@slow
 def test_an_interruption_leaves_nothing(tmp_path, env, front, number, phase):
     with start(front, tmp_path, env) as run:
         run.wait_for(phase)
@@ -82,7 +82,7 @@ def test_an_interruption_while_an_image_is_copied_leaves_no_archive(tmp_path, en
     assert list(Path(env["XDG_CACHE_HOME"]).glob("spot-chaos/clusters/*/spot-chaos-*")) == []
 
 
-@pytest.mark.slow
+@slow
 def test_down_removes_a_killed_runs_cluster_but_not_a_living_ones(tmp_path, env):
     with start("command", tmp_path, env) as run:
         run.wait_for("baseline")
