@@ -4,7 +4,7 @@ pytest imports this package in every run, so each name is loaded only when it is
 """
 
 from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
-lazy from spot_chaos.fixtures import App, DrillResult, Spot
+lazy from spot_chaos.fixtures import App, DrillResult, FleetResult, Spot
 lazy from spot_chaos.metadata.server import MetadataServer
 
-__all__ = ["App", "BadInput", "DrillResult", "Inconclusive", "MetadataServer", "Spot", "SpotChaosError"]
+__all__ = ["App", "BadInput", "DrillResult", "FleetResult", "Inconclusive", "MetadataServer", "Spot", "SpotChaosError"]

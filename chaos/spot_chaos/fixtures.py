@@ -1,7 +1,7 @@
 """What a test sees: `spot`, its deployments and their results. Options are the scenario file's keys."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from functools import wraps
 from pathlib import Path
@@ -17,6 +17,13 @@ from spot_chaos.report.live import LiveView
 from spot_chaos.report.terminal import plain_text
 from spot_chaos.scenario import options as flags
 from spot_chaos.scenario.model import Scenario, overridden
+from spot_chaos._util.text import harmless
+lazy from spot_chaos.fleet.members import members_of
+lazy from spot_chaos.fleet.runner import Fleet
+lazy from spot_chaos.report.folder import prepare_index
+lazy from spot_chaos.report.index import write_index
+lazy from spot_chaos.report.index_entry import IndexEntry, labelled_worst_first
+lazy from spot_chaos.report.overview import exit_code_of
 
 __tracebackhide__ = True
 
@@ -72,6 +79,41 @@ class DrillResult:
         return f"<DrillResult {self._result.verdict}: {kinds or 'no findings'}>"
 
 
+class FleetResult:
+    """The outcomes of `Spot.run_all`. Unless all passed, a test that never looks at them fails."""
+
+    def __init__(self, entries: list[IndexEntry], folder: Path) -> None:
+        self._entries, self.folder = {entry.name: entry for entry in entries}, folder
+        self._exit_code = exit_code_of(entries)
+        self._looked_at = False
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        """By workload. Besides a drill's own, a verdict can be `bad-input` or `skipped`."""
+        self._looked_at = True
+        return {name: entry.verdict for name, entry in self._entries.items()}
+
+    def __getitem__(self, name: str) -> DrillResult:
+        """Raises BadInput for a workload that was not drilled."""
+        entry = self._entries[name]
+        if not (entry.result and entry.folder):
+            raise BadInput(f"{name} was not drilled: {entry.message}")
+        return DrillResult(entry.result, entry.folder)
+
+    def assert_drained(self) -> None:
+        """AssertionError if any failed; otherwise BadInput or Inconclusive if any did not pass."""
+        self._looked_at = True
+        if self._exit_code:
+            raise {BadInput.exit_code: BadInput, Inconclusive.exit_code: Inconclusive}.get(self._exit_code, AssertionError)(str(self))
+
+    def __bool__(self) -> bool:
+        return not self._exit_code
+
+    def __str__(self) -> str:
+        rows = (f"{label}: {entry.verdict}. {entry.message or ''}" for label, entry in labelled_worst_first([*self._entries.values()]))
+        return harmless("\n".join([*map(str.rstrip, rows), f"Index: {self.folder / 'index.html'}"]))
+
+
 class App:
     """A deployment whose pods are all ready. It can be reclaimed once."""
 
@@ -80,12 +122,12 @@ class App:
     def __init__(self, drill: Drill, overrides: Mapping[str, object]) -> None:
         self._drill, self._overrides = drill, overrides
         self.namespace = drill.plan.namespace
-        self.doomed_nodes = [node.name for node in drill.deployment.doomed]
+        self.doomed_nodes = [node.name for node in drill.deployed.deployment.doomed]
 
     @property
     def pods(self) -> dict[str, str | None]:
         """The node of each of the workload's pods."""
-        return {pod.key: pod.node for pod in self._drill.deployment.serving_pods()}
+        return {pod.key: pod.node for pod in self._drill.deployed.serving_pods()}
 
     @_without_our_frames
     def load(self, **options: object) -> AbstractContextManager[object]:
@@ -124,7 +166,8 @@ class Spot:
         self._overrides, self._on_result = overrides, on_result
         self._last_test = last_test
         self._drills: list[Drill] = []
-        self._results: list[DrillResult] = []
+        self._results: list[DrillResult | FleetResult] = []
+        self._folders_used = 0
 
     @_without_our_frames
     def deploy(self, *manifests: str | os.PathLike[str], **options: object) -> App:
@@ -149,7 +192,27 @@ class Spot:
         drill = self._new_drill(scenario)
         return self._reported(DrillResult(drill.run(), drill.out))
 
-    def take_overlooked(self) -> list[DrillResult]:
+    @_without_our_frames
+    def run_all(self, *manifests: str | os.PathLike[str], **options: object) -> FleetResult:
+        """Drill every workload in the manifests, as `spot-chaos run --all` does."""
+        return self.run_fleet([Scenario.of({"cloud": self._metadata.cloud.name, "manifests": manifests, **options})])
+
+    @_without_our_frames
+    def run_fleet(self, scenarios: Sequence[Scenario]) -> FleetResult:
+        """The drills of a scenario file that have `all`."""
+        out = self._next_folder()
+        members = members_of([scenario.changed(self._overrides) for scenario in scenarios])
+        prepare_index(out)
+        fleet = Fleet(members, {member.scenario.name: out / member.scenario.name for member in members})
+        entries = fleet.run(self._cluster, self._view, last=self._last_test)
+        write_index(out, entries)
+        for entry in entries:
+            if entry.result and entry.folder:
+                self._on_result(entry.result, entry.folder)
+        self._results.append(result := FleetResult(entries, out))
+        return result
+
+    def take_overlooked(self) -> list[DrillResult | FleetResult]:
         """The results since the last call that are no pass, and that nobody has looked at."""
         results, self._results = self._results, []
         return [result for result in results if not result and not result._looked_at]
@@ -158,23 +221,17 @@ class Spot:
         for drill in self._drills:
             drill.close()
 
-    def _new_drill(self, scenario: Scenario) -> Drill:
+    def _next_folder(self) -> Path:
         if not all(drill.concluded for drill in self._drills):
             raise BadInput("reclaim the earlier deployment first; one deploy() takes several manifests")
-        name = self._folder.name + (f"-{len(self._drills) + 1}" if self._drills else "")
-        plan = Plan.of(scenario.changed(self._overrides))
-        listener = self._view.listener(scenario.name)
-        self._drills.append(
-            Drill(
-                plan,
-                self._cluster,
-                self._folder.with_name(name),
-                listener,
-                metadata=self._metadata,
-                last=self._last_test,
-            )
-        )
-        return self._drills[-1]
+        self._folders_used += 1
+        return self._folder.with_name(self._folder.name + f"-{self._folders_used}" * (self._folders_used > 1))
+
+    def _new_drill(self, scenario: Scenario) -> Drill:
+        plan, listener = Plan.of(scenario.changed(self._overrides)), self._view.listener(scenario.name)
+        drill = Drill(plan, self._cluster, self._next_folder(), listener, metadata=self._metadata, last=self._last_test)
+        self._drills.append(drill)
+        return drill
 
     def _reported(self, result: DrillResult) -> DrillResult:
         self._results.append(result)

@@ -20,7 +20,7 @@ from spot_chaos.scenario import options
 
 if TYPE_CHECKING:
     from spot_chaos.cluster.protocols import Cluster
-    from spot_chaos.fixtures import DrillResult, Spot
+    from spot_chaos.fixtures import DrillResult, FleetResult, Spot
     from spot_chaos.judge.result import Result
     from spot_chaos.metadata.server import MetadataServer
     from spot_chaos.report.live import LiveView
@@ -153,7 +153,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     _fail_if_any(overlooked)
 
 
-def _fail_if_any(overlooked: list[DrillResult]) -> None:
+def _fail_if_any(overlooked: list[DrillResult | FleetResult]) -> None:
     if overlooked:
         advice = "A drill did not pass, and the test never checked it: call result.assert_drained()."
         pytest.fail("\n\n".join([advice, *map(str, overlooked)]), pytrace=False)
@@ -173,7 +173,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 class ScenarioFile(pytest.File):
-    """A scenario file, collected as one test for each of its drills."""
+    """A scenario file, collected as one test for each of its drills, and one for those that have `all`."""
 
     def collect(self) -> Iterator[pytest.Item]:
         from spot_chaos.scenario.file import read_scenarios
@@ -183,15 +183,18 @@ class ScenarioFile(pytest.File):
         except SpotChaosError as error:
             raise self.CollectError(str(error)) from None
         for scenario in scenarios:
-            yield self._item(scenario)
+            if not scenario.all:
+                yield self._item(scenario.name, [scenario])
+        if fleet := [scenario for scenario in scenarios if scenario.all]:
+            yield self._item("all", fleet)
 
-    def _item(self, scenario: Scenario) -> pytest.Item:
+    def _item(self, name: str, scenarios: list[Scenario]) -> pytest.Item:
         def drill(spot: Spot) -> None:
             __tracebackhide__ = True
-            spot.run(scenario).assert_drained()
+            (spot.run_fleet(scenarios) if scenarios[0].all else spot.run(scenarios[0])).assert_drained()
 
-        item = pytest.Function.from_parent(self, name=scenario.name, callobj=drill)
-        item.stash[_NODES_NEEDED] = scenario.nodes
+        item = pytest.Function.from_parent(self, name=name, callobj=drill)
+        item.stash[_NODES_NEEDED] = max(scenario.nodes for scenario in scenarios)
         return item
 
 

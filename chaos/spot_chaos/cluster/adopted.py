@@ -49,7 +49,8 @@ class AdoptedCluster:
 
     def __init__(self, name: str, kubeconfig: Path) -> None:
         self.name, self.kubeconfig = name, kubeconfig
-        self.link = HostLink.on(Engine.find())
+        self.link = HostLink.on(engine := Engine.find())
+        self.most_loads = 1 if self.link.through_loopback else engine.most_loads
         self.api = Api(kubeconfig, f"kind-{name}")
         self._leases: list[KindLease] = []
         containers = inspect_containers(name)

@@ -14,6 +14,7 @@ from spot_chaos.kube.api import Json
 from spot_chaos.kube.labels import CAPACITY, CONTROL_PLANE, SPOT_TAINT
 
 LOOPBACK_NODE_PORTS = range(30000, 30008)
+MOST_PODS = 250  # on one node, whose range has 253 addresses
 IMAGES_FOLDER = "images"
 IMAGES_MOUNT = "/kind/spot-chaos-images"
 
@@ -77,6 +78,7 @@ _KUBEADM_PATCHES = [
         "controllerManager": {"extraArgs": {"leader-elect": "false", "kube-api-qps": "1000", "kube-api-burst": "2000"}},
         "scheduler": {"extraArgs": {"leader-elect": "false"}},
     },
+    {"kind": "KubeletConfiguration", "maxPods": MOST_PODS},
     {
         "kind": "InitConfiguration",
         "nodeRegistration": {"taints": []},

@@ -62,6 +62,10 @@ class Lease(Protocol):
 
 class Cluster(Protocol):
     @property
+    def most_loads(self) -> int:
+        """How many workloads can take load in one reclaim. 0 where the user names the way in."""
+
+    @property
     def kubeconfig(self) -> Path: ...
 
     @property

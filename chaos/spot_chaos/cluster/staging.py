@@ -40,6 +40,8 @@ def _words(command: str, what: str) -> list[str]:
 class StagingCluster:
     """A cluster that the user named, with the commands that kill and restore one of its nodes."""
 
+    most_loads = 0
+
     def __init__(self, kubeconfig: Path, *, context: str, url: str, kill_command: str, restore_command: str) -> None:
         if not (context and kill_command):
             raise BadInput("a staging cluster's context and kill command cannot be empty")

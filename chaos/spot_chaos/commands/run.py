@@ -16,6 +16,8 @@ lazy from spot_chaos.compare.output import show_changes
 lazy from spot_chaos.compare.runs import Runs, by_drill, check_comparable, read_runs
 lazy from spot_chaos.drill.batch import Batch
 lazy from spot_chaos.drill.plan import Plan
+lazy from spot_chaos.fleet.members import members_of
+lazy from spot_chaos.fleet.runner import Fleet
 lazy from spot_chaos.report.folder import clear_series, discard_index, prepare, prepare_index
 lazy from spot_chaos.report.index_entry import IndexEntry
 lazy from spot_chaos.report.live import LiveView
@@ -28,7 +30,7 @@ _SCENARIO_FILE = Path("spot-chaos.toml")
 
 @click.command()
 @click.argument("manifests", nargs=-1, type=click.Path(path_type=Path, allow_dash=True))
-@scenario_flags(*options.ALL)
+@scenario_flags(*options.ALL, options.FLEET)
 @click.option("--drill", "names", metavar="NAME", multiple=True, help="Run only this drill of the scenario file.")
 @click.option("--repeat", type=click.IntRange(1, 1000), default=1, metavar="N", help="Run each drill N times.")
 @click.option("--jobs", type=click.IntRange(1, 32), default=1, metavar="N", help="Run up to N drills side by side.")
@@ -60,23 +62,30 @@ def run(
     before = _baseline(baseline, out, only_regressions=only_regressions)
     discard_index(out)
     staging = options.given({option.name: flags.pop(option.name) for option in options.STAGING})
-    scenarios = _chosen(_scenarios(manifests, options.given(flags)), names)
+    stated = _scenarios(manifests, options.given(flags))
+    members = members_of(fleet) if (fleet := [each for each in stated if each.all]) else []
+    singles = [each for each in stated if not each.all]
+    scenarios = _chosen([*singles, *(member.scenario for member in members)], names)
     if before:
         check_comparable(before, [scenario.name for scenario in scenarios])
-    plans = []
-    for scenario in scenarios:
-        folder = out / scenario.name if len(scenarios) > 1 else out
-        plans += [(Plan.of(scenario), folder / f"run-{n + 1}" if repeat > 1 else folder) for n in range(repeat)]
-        clear_series(folder)
-    if len(plans) > 1:
+    is_one = len(scenarios) == 1 and not members
+    homes = {each.name: out if is_one else out / each.name for each in scenarios}
+    rounds = [{name: home / f"run-{n + 1}" if repeat > 1 else home for name, home in homes.items()} for n in range(repeat)]
+    plans = [(Plan.of(each), folders[each.name]) for each in singles if each.name in homes for folders in rounds]
+    for home in homes.values():
+        clear_series(home)
+    if repeat > 1 or not is_one:
         prepare_index(out)
     for _, folder in plans:
         prepare(folder)
-    jobs, nodes = min(jobs, len(plans)), max(scenario.nodes for scenario in scenarios)
+    fleets = [Fleet(members, folders) for folders in rounds if members]
+    jobs, nodes = min(jobs, len(plans) or 1), max(scenario.nodes for scenario in scenarios)
     with sigterm_interrupts(), closing(open_cluster(staging, jobs=jobs, nodes=nodes, keep=keep)) as cluster:
         with LiveView(sys.stderr) as view:
+            found = [entry for each in fleets for entry in each.run(cluster, view, last=each is fleets[-1] and not plans)]
             outcomes = Batch(cluster, plans, view).run(jobs)
         entries = [IndexEntry(plan.scenario.name, outcomes[folder], folder) for plan, folder in plans]
+        entries += sorted(found, key=lambda entry: entry.name)
         code = present(out, entries, repeated=repeat > 1, blocking=not only_regressions)
         if before:
             exempt = {scenario.name for scenario in scenarios if scenario.report_only}
@@ -106,12 +115,14 @@ def _compared(before: dict[str, Runs], after: dict[str, Runs], report_only: set[
 def _scenarios(sources: tuple[Path, ...], overrides: dict[str, object]) -> list[Scenario]:
     if not sources and not _SCENARIO_FILE.exists():
         raise BadInput(f"name some manifests, or write {_SCENARIO_FILE} with `spot-chaos init`")
+    if overrides.get("all") and "workload" in overrides:
+        raise BadInput("--all and --workload exclude each other")
     files = [source for source in sources or [_SCENARIO_FILE] if source.suffix.lower() == ".toml"]
     if not files:
         return [Scenario.of({"manifests": sources, **overrides})]
     if len(files) < len(sources):
         raise BadInput("name either manifests or scenario files, not both")
-    return [scenario.changed(overrides) for file in files for scenario in read_scenarios(file)]
+    return [scenario.changed(overrides) for file in files for scenario in read_scenarios(file, all_workloads="all" in overrides)]
 
 
 def _chosen(scenarios: list[Scenario], names: tuple[str, ...]) -> list[Scenario]:

@@ -1,7 +1,10 @@
-"""A workload deployed on leased nodes, with all that watches it."""
+"""Manifests deployed on leased nodes, with all that watches them."""
 
 import re
 import socket
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
 from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
@@ -11,7 +14,7 @@ from spot_chaos.cluster.cpu import CpuMeter
 from spot_chaos.cluster.lease import KindLease
 from spot_chaos.cluster.protocols import Lease, Site
 from spot_chaos.cluster.staging import StagingLease
-from spot_chaos.drill.deploying.alterations import ADDED_SERVICE, Altered, twin_of
+from spot_chaos.drill.deploying.alterations import Altered, added_service, twin_of
 from spot_chaos.drill.deploying.deployer import Deployer
 from spot_chaos.drill.deploying.placement import Placement
 from spot_chaos.drill.deploying.readiness import Readiness
@@ -39,13 +42,20 @@ def uses_claims(workload: Manifest) -> bool:
     return any(claims) or bool(dig(workload.body, "spec", "volumeClaimTemplates"))
 
 
-class Deployment:
-    """A plan's objects on a cluster, with the load's way in and all that watches them.
+class DrillPart(NamedTuple):
+    """What one workload's drill brings to a deployment. `watchers` receives what must stop before its history closes."""
 
-    `watchers` receives what must be stopped before the history is closed.
+    plan: Plan
+    recorder: Recorder
+    watchers: ExitStack
+
+
+class Deployment:
+    """The objects of some manifests on a cluster, with all that watches them.
+
+    Each of the `parts` is a workload to reclaim. `recorder` and `watchers` are for what they share.
     """
 
-    entry: Entry
     witness: Witness
 
     def __init__(
@@ -54,77 +64,106 @@ class Deployment:
         lease: Lease,
         site: Site,
         metadata: MetadataServer,
-        plan: Plan,
+        parts: Sequence[DrillPart],
         recorder: Recorder,
         watchers: ExitStack,
     ) -> None:
-        self.api, self.plan, self.doomed, self.metadata = api, plan, lease.doomed, metadata
+        plan, *others = plans = [part.plan for part in parts]
+        self.api, self.lease, self.site, self.metadata, self.manifests = api, lease, site, metadata, plan.manifests
+        self.doomed = lease.doomed
         self.dead_nodes: set[str] = set()
         address = urlsplit(self.metadata.url(site.doomed[0]))
         self._metadata_address = address.hostname, address.port or 80
 
-        altered, deployer = Altered(plan, site), Deployer(api, lease.undo, plan)
+        altered, deployer = Altered(plan, site, others), Deployer(api, lease.undo, plan)
         deployer.create_namespaces(altered.objects)
-        self.pods = PodWatch(api, plan, recorder, site.doomed)
+        namespaces = {each.namespace for each in plans}
+        self.pods = PodWatch(api, plan.id, namespaces, recorder, site.doomed)
         watchers.callback(self.pods.stop)
-
-        def watch(service: str, *, recorded: bool) -> EndpointWatch:
-            endpoints = EndpointWatch(api, plan, recorder, self.pods, service, recorded=recorded)
-            watchers.callback(endpoints.stop)
-            return endpoints
-
-        service = plan.target.service
-        lagging = {each.name: watch(twin_of(each.name), recorded=each is service) for each in altered.lagging}
-        name = service.name if service else ADDED_SERVICE
-        self.endpoints = lagging.get(name) or watch(name, recorded=True)
+        self.workloads = [DeployedWorkload(self, part, altered, deployer) for part in parts]
         if isinstance(lease, KindLease):
-            entry: DirectEntry | ThroughEntry
-            if plan.way_in:
-                entry = ThroughEntry(api, lease, plan, recorder, self.pods, lagging, deployer)
-            else:
-                entry = DirectEntry(api, lease, plan, recorder, self.pods, self.endpoints, deployer)
+            ports = [body["spec"]["ports"][0]["nodePort"] for _, body in deployer.created if body["kind"] == "Service"]
             behind_a_hop = plan.target.target_port if plan.way_in else None
-            self.entry = entry
-            self.witness = KindWitness(lease, plan.namespace, recorder, self.pods, entry.port.number, behind_a_hop)
+            self.witness = KindWitness(lease, namespaces, recorder, self.pods, ports, behind_a_hop)
             cpus = lease.link.cpu_meter(lease.survivor)
         else:
-            assert isinstance(lease, StagingLease)
-            self.entry, self.witness = UrlEntry(lease.url, recorder.waiter), ApiWitness(api, recorder, self.pods)
-            cpus = CpuMeter()
+            self.witness, cpus = ApiWitness(api, recorder, self.pods), CpuMeter()
         watchers.callback(self.witness.close)
         watchers.callback(Watchdog(recorder, cpus, self.witness.check, self._check_metadata).stop)
 
-        self.placement = Placement(api, site, recorder, self.pods, self.has_ended)
-        self.placement.doom_next(0 if plan.scenario.control else plan.doomed_pods)
         deployer.create_objects(altered.objects)
-        recorder.drill.emit(
-            Deployed(
-                workload=plan.workload,
-                namespace=plan.namespace,
-                alterations=altered.notes + deployer.notes,
-                attribution=self.witness.attribution,
-                signals_seen=self.witness.signals_seen,
-                emptied_volumes=bool(site.survivor) and uses_claims(plan.target.workload),
-            )
+        for part in parts:
+            part.recorder.drill.emit(self._deployed(part.plan, altered.notes + deployer.notes))
+        created = (body for _, body in deployer.created)
+        self.readiness = Readiness(api, recorder, self.pods, created, nodes=len(site.doomed) + 1)
+
+    def _deployed(self, plan: Plan, notes: list[str]) -> Deployed:
+        return Deployed(
+            workload=plan.workload,
+            namespace=plan.namespace,
+            alterations=plan.warnings + notes,
+            attribution=self.witness.attribution,
+            signals_seen=self.witness.signals_seen,
+            emptied_volumes=bool(self.site.survivor) and uses_claims(plan.target.workload),
         )
-
-        self.readiness = Readiness(api, recorder, self.pods, deployer.created, nodes=len(site.doomed) + 1)
-
-    def serving_pods(self) -> list[TrackedPod]:
-        return [pod for pod in self.pods.living() if pod.of_workload]
 
     def has_ended(self, pod: TrackedPod) -> bool:
         return self.witness.has_exited(pod) or pod.node in self.dead_nodes
-
-    def runs_spring_boot(self) -> bool:
-        query = {"container": self.plan.target.container, "limitBytes": 1 << 16}
-        with suppress(Inconclusive, IndexError):
-            log = self.api.open("GET", f"{pod_path(self.serving_pods()[0].body)}/log", query=query).data
-            return bool(re.search(SPRING_BOOT, without_colours(log.decode(errors="replace"))))
-        return False
 
     def _check_metadata(self) -> None:
         try:
             socket.create_connection(self._metadata_address, timeout=10).close()
         except OSError as error:
             raise Inconclusive(f"the metadata server stopped answering: {error}") from None
+
+
+class DeployedWorkload:
+    """One workload that is to be reclaimed: where its pods go, and the load's way in to them."""
+
+    entry: Entry
+
+    def __init__(self, deployment: Deployment, part: DrillPart, altered: Altered, deployer: Deployer) -> None:
+        self.deployment, self.plan, self.recorder = deployment, part.plan, part.recorder
+        api, lease, pods, plan, recorder = deployment.api, deployment.lease, deployment.pods, part.plan, part.recorder
+
+        def watch(service: str, *, recorded: bool) -> EndpointWatch:
+            endpoints = EndpointWatch(api, plan, recorder, pods, service, recorded=recorded)
+            part.watchers.callback(endpoints.stop)
+            return endpoints
+
+        service = plan.target.service
+        lagging = {each.name: watch(twin_of(each.name), recorded=each is service) for each in altered.lagging}
+        name = service.name if service else added_service(plan)
+        self._endpoints = lagging.get(name) or watch(name, recorded=True)
+        if isinstance(lease, StagingLease):
+            self.entry = UrlEntry(lease.url, recorder.waiter)
+        else:
+            assert isinstance(lease, KindLease)
+            if plan.way_in:
+                self.entry = ThroughEntry(api, lease, plan, recorder, pods, lagging, deployer)
+            else:
+                self.entry = DirectEntry(api, lease, plan, recorder, pods, self._endpoints, deployer)
+        self.placement = Placement(api, deployment.site, plan, recorder, pods, deployment.has_ended)
+        self.placement.doom_next(0 if plan.scenario.control else plan.doomed_pods)
+
+    def serving_pods(self) -> list[TrackedPod]:
+        return self.deployment.pods.serving(self.plan.owner)
+
+    def wait_all_over(self, pods: list[TrackedPod], deadline: float) -> bool:
+        """Whether, before the deadline, these pods of it had ended and routing had left them."""
+        keys = {pod.key for pod in pods}
+
+        def ended() -> bool:
+            return all(pod.ended for pod in pods) and keys.isdisjoint(self._endpoints.routes.ready)
+
+        if not self.recorder.waiter.within(deadline - time.time(), ended):
+            return False
+        self.deployment.witness.wait_exits_seen(pods, deadline)
+        return self.entry.wait_away_from(keys, deadline)
+
+    def runs_spring_boot(self) -> bool:
+        query = {"container": self.plan.target.container, "limitBytes": 1 << 16}
+        with suppress(Inconclusive, IndexError):
+            log = self.deployment.api.open("GET", f"{pod_path(self.serving_pods()[0].body)}/log", query=query).data
+            return bool(re.search(SPRING_BOOT, without_colours(log.decode(errors="replace"))))
+        return False

@@ -1,6 +1,7 @@
 """A scenario with its manifests read and checked: all that can be refused before there is a cluster."""
 
 import secrets
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,8 @@ from spot_chaos.load.protocols import with_protocol_of_port
 from spot_chaos.manifests.describe import describe
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest
-from spot_chaos.manifests.owners import OWNERS
+from spot_chaos.manifests.owners import OWNERS, owner_of
+from spot_chaos.manifests.reading import Reading
 from spot_chaos.manifests.pod_specs import containers_of, pod_template
 from spot_chaos.manifests.reader import read_manifests
 from spot_chaos.manifests.target import Target, check_runnable, find_target, replaced_images
@@ -21,10 +23,29 @@ from spot_chaos.scenario.model import Scenario
 
 # Kinds that are safe to run beside another drill's, each in its own namespace.
 _NAMESPACED = {
-    *("ConfigMap", "CronJob", "DaemonSet", "HorizontalPodAutoscaler", "Ingress", "Job", "LimitRange"),
-    *("NetworkPolicy", "PersistentVolumeClaim", "Pod", "PodDisruptionBudget", "ResourceQuota", "Role", "RoleBinding"),
-    *("Secret", "Service", "ServiceAccount", "ScaledObject", *OWNERS),
+    *("ConfigMap", "HorizontalPodAutoscaler", "Ingress", "LimitRange", "NetworkPolicy", "PersistentVolumeClaim"),
+    *("PodDisruptionBudget", "ResourceQuota", "Role", "RoleBinding", "Secret", "Service", "ServiceAccount"),
+    *("ScaledObject", *OWNERS),
 }
+
+
+def new_identity() -> str:
+    return f"spot-chaos-{secrets.token_hex(4)}"
+
+
+def read_for(scenario: Scenario, identity: str) -> Reading:
+    if not scenario.manifests:
+        raise BadInput(f"drill {scenario.name} names no manifests")
+    return read_manifests(scenario, namespace=identity)
+
+
+def full_title(manifest: Manifest, identity: str) -> str:
+    """As --workload takes it. It is the same in every drill, though a chart is rendered into each one's namespace."""
+    return str(manifest) if manifest.namespace in (None, identity) else f"{manifest.namespace}/{manifest}"
+
+
+def owner_label(title: str) -> str:
+    return f"{zlib.crc32(title.encode()):08x}"
 
 
 @dataclass(frozen=True)
@@ -38,22 +59,34 @@ class Plan:
     workload: Workload
     warnings: list[str]  # about the manifests
     way_in: WayIn | None = None  # with --through
+    loads_probe: bool = False  # the path is the readiness probe's
 
     @classmethod
     def of(cls, scenario: Scenario, edit: Callable[[Target], None] | None = None) -> Plan:
         """`edit` may change the workload's body, as `tune` does to try a proposal."""
-        if not scenario.manifests:
-            raise BadInput(f"drill {scenario.name} names no manifests")
-        identity = f"spot-chaos-{secrets.token_hex(4)}"
-        reading = read_manifests(scenario, namespace=identity)
+        if scenario.all:
+            raise BadInput("only `spot-chaos run`, a scenario file and spot.run_all() take the option all")
+        identity = new_identity()
+        reading = read_for(scenario, identity)
         manifests = reading.whole()
         target = find_target(manifests, scenario)
         check_runnable(manifests, target, scenario)
         if edit:
             edit(target)
-        inventory = Inventory(manifests, {target.workload: scenario.replicas})
-        workload = describe(target.workload, target.container, inventory)
-        plan = cls(identity, scenario, manifests, target, workload, reading.warnings)
+        return cls.for_target(identity, scenario, manifests, target, reading.warnings)
+
+    @classmethod
+    def for_target(
+        cls, identity: str, scenario: Scenario, manifests: list[Manifest], target: Target, warnings: list[str]
+    ) -> Plan:
+        owner = owner_of(target.workload)
+        if scenario.replicas and not owner.replicas_at:
+            raise BadInput(f"--replicas: {target.workload} has no number of pods to set")
+        if scenario.control and not owner.is_scaled:
+            raise BadInput(f"--control needs a workload with replicas, and {target.workload} has none")
+        replicas = scenario.nodes + 1 if owner.on_every_node else scenario.replicas
+        workload = describe(target.workload, target.container, Inventory(manifests, {target.workload: replicas}))
+        plan = cls(identity, scenario, manifests, target, workload, warnings)
         if scenario.through:
             plan = plan._through(scenario.through)
         port = plan.way_in.port if plan.way_in else target.service_port or {}
@@ -83,6 +116,14 @@ class Plan:
         named = {pattern.container for pattern in (*scenario.marker, *scenario.failure_line) if pattern.container}
         if unknown := named - set(names):
             raise BadInput(f"{self.target.workload} has no container {min(unknown)!r}: choose from {', '.join(names)}")
+
+    def label_of(self, manifest: Manifest) -> str:
+        return owner_label(full_title(manifest, self.id))
+
+    @property
+    def owner(self) -> str:
+        """The owner label of the workload's pods."""
+        return self.label_of(self.target.workload)
 
     @property
     def doomed_pods(self) -> int:

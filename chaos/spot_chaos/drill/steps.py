@@ -28,6 +28,7 @@ class Steps(ABC):
     """
 
     _locust: LoadRun
+    _load_shared_by = 1  # how many drills send load at once
 
     def __init__(
         self, scenario: Scenario, workload: Workload, out: Path, listener: Listener | None, secrets: Iterable[str]
@@ -124,7 +125,7 @@ class Steps(ABC):
     def _spawn_locust(self) -> None:
         """Ahead of the load, so that it starts up while the service does."""
         with uninterrupted():
-            self._locust = LoadRun(self._recorder)
+            self._locust = LoadRun(self._recorder, shared_by=self._load_shared_by)
             self._watchers.callback(self._locust.close)
 
     def _wait_steady(self) -> None:

@@ -100,6 +100,13 @@ class Recorder:
         """Expect a source that numbers its own events and delivers them through `append`."""
         self._sources.append(name)
 
+    def assign(self, pod: str, owner: str) -> None:
+        """Say whose pod this is. That matters only where several workloads share a reclaim."""
+
+    def about(self, pod: str) -> Recorder:
+        """The recorder of that pod's workload."""
+        return self
+
     def begin(self, path: Path, scenario: Scenario) -> None:
         header = Header(src="header", n=1, version=FORMAT_VERSION, scenario=recorded(scenario))
         with self._lock, self._file as spool:

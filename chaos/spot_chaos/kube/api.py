@@ -103,8 +103,9 @@ class Api:
     def create(self, path: str, body: Json) -> Json:
         return self._json("POST", path, body=body)
 
-    def merge(self, path: str, patch: Json) -> Json | None:
-        return self._json_if_found("PATCH", path, body=patch, content_type="application/merge-patch+json")
+    def merge(self, path: str, patch: Json, *, strategic: bool = False) -> Json | None:
+        content_type = f"application/{'strategic-' * strategic}merge-patch+json"
+        return self._json_if_found("PATCH", path, body=patch, content_type=content_type)
 
     def delete(self, path: str, **query: object) -> None:
         self._json_if_found("DELETE", path, query=query)

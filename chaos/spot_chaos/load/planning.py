@@ -37,7 +37,7 @@ def check_load(scenario: Scenario, *, pods: int) -> None:
     check_request(scenario)
 
 
-def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float, workload: str = "") -> LoadPlan:
+def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float, workload: str = "", shared_by: int = 1) -> LoadPlan:
     target = resolve(url)
     bind = _bind(scenario)
     if is_loopback(target) and bind[0] != "localhost" and not bind[0].startswith("127."):
@@ -50,9 +50,9 @@ def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float, work
         ramp_s = clients / min(at_once * RAMP_PER_POD, (processes + scenario.remote_workers) * RAMP_PER_PROCESS)
         periods: tuple[float, ...] = (0.0,)
     else:
-        ramp_s = QUICK_PERIOD_S
+        ramp_s = quick_s = min(QUICK_PERIOD_S * max(1, shared_by / (os.cpu_count() or 1)), SLOW_PERIOD_S)
         slow_s = min(max(SLOW_PERIOD_S, prestop_s / REQUESTS_IN_PRESTOP), LONGEST_PERIOD_S)
-        periods = (QUICK_PERIOD_S, QUICK_PERIOD_S, QUICK_PERIOD_S, slow_s)
+        periods = (quick_s, quick_s, quick_s, slow_s)
     return LoadPlan(
         target=target,
         protocol=scenario.protocol or "http1",

@@ -16,7 +16,7 @@ MOST_IN_ALL = 256
 MOST_FOR_A_SPRING_BOOT_POD = 12
 
 
-def clients_to_add(plan: LoadPlan, usual_s: float, *, pods: int, spring_boot: bool) -> AddClients:
+def clients_to_add(plan: LoadPlan, usual_s: float, *, pods: int, spring_boot: bool, shared_by: int = 1) -> AddClients:
     def chance(period_s: float) -> float:
         """That a client has a request open at the signal which ends well after it."""
         return max(usual_s - WELL_AFTER_S, 0) / max(usual_s, period_s)
@@ -26,5 +26,7 @@ def clients_to_add(plan: LoadPlan, usual_s: float, *, pods: int, spring_boot: bo
     needed = math.ceil((FORESEEN_REQUESTS - foreseen) / chance(PERIOD_S)) if chance(PERIOD_S) else math.inf
     if spring_boot and needed > MOST_FOR_A_SPRING_BOOT_POD:
         needed = 0
-    total = min(pods * min(max(needed, 0), MOST_FOR_A_POD), MOST_IN_ALL)
+    # Loads that run at once share out the rate that one alone may reach.
+    own_share = MOST_IN_ALL * min(1, max(usual_s, PERIOD_S) / PERIOD_S / shared_by)
+    total = min(pods * min(max(needed, 0), MOST_FOR_A_POD), own_share)
     return AddClients(int(total), PERIOD_S, spread_s=min(max(usual_s, PERIOD_S), 1.0))

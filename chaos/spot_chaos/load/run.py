@@ -23,9 +23,12 @@ class LoadRun:
 
     _plan: LoadPlan
 
-    def __init__(self, recorder: Recorder) -> None:
-        """Spawns the idle process at once, so that its imports overlap other work."""
-        self._recorder = recorder
+    def __init__(self, recorder: Recorder, *, shared_by: int = 1) -> None:
+        """Spawns the idle process at once, so that its imports overlap other work.
+
+        `shared_by` is how many such loads the machine carries at once.
+        """
+        self._recorder, self._shared_by = recorder, shared_by
         self._locust = LocustProcess(recorder)
         self._timeout_s = 0.0
         self._warmed_up = False
@@ -34,7 +37,7 @@ class LoadRun:
 
     def start(self, scenario: Scenario, *, url: str, pods: int, prestop_s: float, spring_boot: bool = False) -> None:
         """`url` is scheme://host:port. Returns at once, or once it has loaded a locustfile or asked for a schema."""
-        plan = make_plan(scenario, url=url, pods=pods, prestop_s=prestop_s, workload=self._recorder.workload)
+        plan = make_plan(scenario, url=url, pods=pods, prestop_s=prestop_s, workload=self._recorder.workload, shared_by=self._shared_by)
         self._plan, self._timeout_s = plan, plan.timeout_s
         try:
             self._locust.begin(plan)
@@ -43,7 +46,7 @@ class LoadRun:
                 self._check_protocol(str(error).partition(": ")[0], [])
             raise
         self._may_raise = not (scenario.in_flight or scenario.rate or scenario.locustfile)
-        self._to_add = partial(clients_to_add, plan, pods=max(pods, 1), spring_boot=spring_boot)
+        self._to_add = partial(clients_to_add, plan, pods=max(pods, 1), spring_boot=spring_boot, shared_by=self._shared_by)
 
     def wait_steady(self) -> None:
         """Warm up, fix the clients' timeout and emit Steady. A later call starts afresh."""

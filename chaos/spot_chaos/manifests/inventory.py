@@ -61,7 +61,7 @@ class Inventory:
         keys = owner_of(workload).replicas_at
         if given := self._given_replicas.get(workload):
             return given, workload, keys
-        written = dig(workload.body, *keys)
+        written = dig(workload.body, *keys) if keys else None
         for scaling in self.scalings(workload):
             if scaling.fewest is not None and (written != 0 or scaling.wakes):
                 return scaling.fewest, scaling.autoscaler, scaling.at
@@ -90,7 +90,7 @@ class Inventory:
         for budget in self.of_kind("PodDisruptionBudget"):
             spec = budget.view(schema.PodDisruptionBudget).spec
             workloads = self._selected(spec.selector, budget) if spec.selector else []
-            allowed = _evictions_allowed(spec, pods=sum(map(self.replicas, workloads)))
+            allowed = _evictions_allowed(spec, pods=sum(map(self.replicas, scaled_first(workloads))))
             for workload in workloads:
                 by_workload[workload].append((budget, DisruptionBudget(name=budget.name, evictions_allowed=allowed)))
         return by_workload
@@ -135,6 +135,11 @@ class Inventory:
         if found and found not in self._entries:
             self._entries[found] = found.view(schema.Data).entries
         return self._entries[found] if found else {}
+
+
+def scaled_first(workloads: list[Manifest]) -> list[Manifest]:
+    """Those with replicas, if there are any. Beside a service, a Job or a DaemonSet is mostly a helper of it."""
+    return [one for one in workloads if owner_of(one).is_scaled] or workloads
 
 
 def _evictions_allowed(spec: schema.DisruptionBudgetSpec, pods: int) -> int:

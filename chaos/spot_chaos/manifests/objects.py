@@ -16,21 +16,15 @@ from spot_chaos.manifests.owners import OWNERS
 Locate = Callable[[tuple[Key, ...]], Place | None]
 
 TEMPLATE_AT: dict[str, tuple[Key, ...]] = {
-    "Pod": (),
     "PodTemplate": ("template",),
-    "CronJob": ("spec", "jobTemplate", "spec", "template"),
-    **dict.fromkeys(("DaemonSet", "ReplicaSet", "Job"), ("spec", "template")),
+    "ReplicaSet": ("spec", "template"),
     **{kind: owner.template_at for kind, owner in OWNERS.items()},
 }
 
 # Other API groups reuse these names, as Knative does with Service.
 KNOWN_KINDS: dict[str, tuple[tuple[str, ...], type[schema.View]]] = {
-    "DaemonSet": (("apps", "extensions"), schema.Controller),
     "ReplicaSet": (("apps", "extensions"), schema.Controller),
-    "Job": (("batch",), schema.Controller),
-    "CronJob": (("batch",), schema.Object),
     "PodTemplate": (("",), schema.Object),
-    "Pod": (("",), schema.PodTemplate),
     "Service": (("",), schema.Service),
     "ConfigMap": (("",), schema.Data),
     "Secret": (("",), schema.Data),

@@ -89,7 +89,7 @@ def choose_route(
         routes = routes_for_traffic(workload, container, inventory)
     if not routes:
         return None
-    strategy = workload.view(schema.Controller).spec.strategy
+    strategy = workload.view(schema.Controller).spec.strategy if workload.is_a("Rollout") else schema.Strategy()
     live = (strategy.blue_green.active_service, strategy.canary.stable_service)
     routes = preferring(routes, lambda route: route.service and route.service.name in live)
     routes = preferring(routes, lambda route: route.use <= Use.UNKNOWN)

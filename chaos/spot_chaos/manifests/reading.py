@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.manifests.objects import Manifest
-from spot_chaos.manifests.owners import OWNERS
+from spot_chaos.manifests.owners import SCALED_OWNERS
 from spot_chaos.manifests.unread import Unread
 
 HOW_TO_GO_ON = "Mend what could not be read, give a narrower folder, or leave it out with --exclude PATTERN."
@@ -46,7 +46,7 @@ class Reading:
             yield
         except BadInput as error:
             lines = [one.problem for one in self.unread]
-            has_workloads = any(one.is_a(*OWNERS) for one in self.source_of)
+            has_workloads = any(one.is_a(*SCALED_OWNERS) for one in self.source_of)
             if has_workloads or not any(one.may_be_a_workload for one in self.unread):
                 lines.append(f"Leaving that out, {error}" if lines else str(error))
             raise BadInput("\n".join(lines)) from None

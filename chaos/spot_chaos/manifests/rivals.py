@@ -8,11 +8,11 @@ from pathlib import Path
 from spot_chaos._util.phrases import listed
 from spot_chaos.manifests.autoscalers import AUTOSCALER_KINDS
 from spot_chaos.manifests.objects import Manifest, dig
-from spot_chaos.manifests.owners import OWNERS
+from spot_chaos.manifests.owners import SCALED_OWNERS
 from spot_chaos.manifests.unread import Unread
 
 _MOST_NAMED = 8
-_IN_A_BUDGET = (*OWNERS, *AUTOSCALER_KINDS, "PodDisruptionBudget", "ConfigMap")
+_IN_A_BUDGET = (*SCALED_OWNERS, *AUTOSCALER_KINDS, "PodDisruptionBudget", "ConfigMap")
 
 
 def without_rivals(source_of: Mapping[Manifest, Path], namespace: str) -> tuple[list[Manifest], list[Unread]]:
@@ -29,14 +29,14 @@ def without_rivals(source_of: Mapping[Manifest, Path], namespace: str) -> tuple[
         return kept, []
     texts = tuple(json.dumps(one.body) for one in rivals if one.is_a(*_IN_A_BUDGET))
     sources = tuple(dict.fromkeys(rivals.values()))
-    return kept, [Unread(_problem(groups, source_of), sources, texts, any(one.is_a(*OWNERS) for one in rivals))]
+    return kept, [Unread(_problem(groups, source_of), sources, texts, any(one.is_a(*SCALED_OWNERS) for one in rivals))]
 
 
 def _renamed_copies(manifests: list[Manifest], source_of: Mapping[Manifest, Path]) -> Iterator[list[Manifest]]:
     """Workloads that overlays made of one base, under other names but with the same labels: they would share pods."""
     copies: dict[Hashable, list[Manifest]] = defaultdict(list)
     for one in manifests:
-        if one.is_a(*OWNERS) and (base := one.place("kind")) and source_of[one].is_dir():
+        if one.is_a(*SCALED_OWNERS) and (base := one.place("kind")) and source_of[one].is_dir():
             labels = json.dumps(dig(one.body, *one.template_at, "metadata", "labels"), sort_keys=True)
             copies[base, one.namespace, labels].append(one)
     return (group for group in copies.values() if len({source_of[one] for one in group}) > 1)

@@ -30,17 +30,26 @@ def obstacles(
 ) -> Iterator[str]:
     inventory = Inventory(manifests, {workload: replicas})
     yield from _of_workload(workload, inventory, new_images)
+    yield from (problem for _, problem in obstacles_of_each(manifests, inventory, {workload: new_images}))
+
+
+def obstacles_of_each(
+    manifests: Sequence[Manifest], inventory: Inventory, new_images: Mapping[Manifest, Mapping[str, str]]
+) -> Iterator[tuple[Manifest, str]]:
+    """`new_images` has a key for each workload that is drilled. A CronJob runs no pod unless it is one."""
     for manifest in manifests:
-        yield from _of_object(manifest)
+        yield from ((manifest, problem) for problem in _of_object(manifest))
     # A chart's install hook may create a Secret that its arguments name.
     jobs = [one for job in inventory.of_kind("Job") for one in job.pod.spec.containers]
     made_by_jobs = {name for one in jobs for word in one.command + one.args for name in re.findall(r"[\w.-]+", word)}
-    for owner in inventory.of_kind(*OWNERS, "DaemonSet", "ReplicaSet", "Job", "Pod"):
+    for owner in inventory.of_kind(*OWNERS, "ReplicaSet"):
+        if owner.kind == "CronJob" and owner not in new_images:
+            continue
         spec_keys = owner.pod_spec_at
-        yield from _bad_images(owner, spec_keys, new_images if owner is workload else {})
+        yield from ((owner, problem) for problem in _bad_images(owner, spec_keys, new_images.get(owner, {})))
         for need in _needs(owner):
             if (need.kind != "Secret" or need.name not in made_by_jobs) and (lack := _lack(need, owner, inventory)):
-                yield f"{owner.where(*spec_keys, *need.at)}: {owner} needs {lack}"
+                yield owner, f"{owner.where(*spec_keys, *need.at)}: {owner} needs {lack}"
 
 
 def _of_workload(workload: Manifest, inventory: Inventory, new_images: Mapping[str, str]) -> Iterator[str]:

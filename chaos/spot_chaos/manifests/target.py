@@ -7,9 +7,9 @@ from typing import Any
 from spot_chaos._util.errors import BadInput
 from spot_chaos._util.phrases import listed
 from spot_chaos.manifests import schema
-from spot_chaos.manifests.inventory import Inventory
+from spot_chaos.manifests.inventory import Inventory, scaled_first
 from spot_chaos.manifests.objects import Manifest
-from spot_chaos.manifests.owners import OWNERS
+from spot_chaos.manifests.owners import OWNERS, owner_of
 from spot_chaos.manifests.ports import Use, choose_route, container_routes, preferring, service_routes
 from spot_chaos.manifests.roles import is_dependency, main_candidates, repository
 from spot_chaos.manifests.runnable import obstacles
@@ -32,13 +32,17 @@ class Target:
 
 def find_target(manifests: Sequence[Manifest], scenario: Scenario) -> Target:
     inventory = Inventory(manifests)
-    workload = _choose_workload(inventory, scenario)
+    return target_in(inventory, _choose_workload(inventory, scenario), scenario)
+
+
+def target_in(inventory: Inventory, workload: Manifest, scenario: Scenario) -> Target:
     containers = containers_meant(workload, scenario.container)
     if len(containers) > 1:
         names = ", ".join(one.name for one in containers)
         raise BadInput(f"the main container of {workload} is unclear: choose with --container, from {names}")
     container = containers[0]
-    route = None if scenario.no_load else choose_route(workload, container, inventory, scenario.service, scenario.port)
+    unloaded = scenario.no_load or owner_of(workload).runs_to_completion
+    route = None if unloaded else choose_route(workload, container, inventory, scenario.service, scenario.port)
     if route is None:
         return Target(workload, container.name)
     entry = route.service.body["spec"]["ports"][route.entry] if route.service else None
@@ -58,20 +62,20 @@ def replaced_images(target: Target, scenario: Scenario) -> dict[str, str]:
 
 
 def workloads_meant(inventory: Inventory, wanted: str | None) -> list[Manifest]:
-    """Those that `[[NAMESPACE/]KIND/]NAME` names, or all. Never empty."""
+    """Those that `[[NAMESPACE/]KIND/]NAME` names, or else the services among them all. Never empty."""
     workloads = inventory.workloads
     if not workloads:
         if releases := [str(one) for one in inventory.deployed if one.is_helm_release]:
             remedy = "render its chart, as in `helm template CHART --values FILE | spot-chaos budget -`"
             raise BadInput(f"the workloads of {listed(releases)} are in a chart: {remedy}")
-        others = ", ".join(map(str, inventory.of_kind("DaemonSet", "ReplicaSet", "Job", "Pod")))
+        others = ", ".join(map(str, inventory.of_kind("ReplicaSet")))
         raise BadInput(f"the manifests hold no {_KINDS_IN_WORDS}{others and f', only {others}'}")
     if wanted is None:
-        return workloads
+        return scaled_first(workloads)
     *qualifiers, name = wanted.lower().split("/")
     required = {_SHORT_KINDS.get(word, word.partition(".")[0]) for word in qualifiers}
     if named := [one for one in workloads if one.name == name and required <= {one.kind.lower(), one.namespace}]:
-        return named
+        return scaled_first(named)
     raise BadInput(f"no {_KINDS_IN_WORDS} is {wanted!r}: choose with --workload\n{_one_to_a_line(workloads)}")
 
 

@@ -34,6 +34,10 @@ def present(out: Path, entries: Sequence[IndexEntry], *, repeated: bool = False,
         if not (repeated and len({entry.name for entry in entries}) == 1 and all(entry.result for entry in entries)):
             display(Lines([tabulated(index_table(entries)), ""]))
         display(Lines([words(f"Index: {page}")]))
+    return exit_code_of(entries)
+
+
+def exit_code_of(entries: Sequence[IndexEntry]) -> int:
     return overall_exit_code(entry.outcome for entry in entries if not isinstance(entry.outcome, Skipped))
 
 

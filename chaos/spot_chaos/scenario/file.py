@@ -23,9 +23,12 @@ _KEY_PART = r"""(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{DEEPEST_KEY}}}", re.M)
 
 
-def read_scenarios(path: Path) -> list[Scenario]:
-    """Raises BadInput with every problem at once."""
-    top = _read_toml(path)
+def read_scenarios(path: Path, *, all_workloads: bool = False) -> list[Scenario]:
+    """Raises BadInput with every problem at once.
+
+    With `all`, where every drill names its workload, the top level is a last scenario, for the other workloads.
+    """
+    top = _read_toml(path) | ({"all": True} if all_workloads else {})
     tables = top.pop("drill", [])
     if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
         raise BadInput(f"{path}: write each drill as a [[drill]] table, with two pairs of brackets")
@@ -34,9 +37,10 @@ def read_scenarios(path: Path) -> list[Scenario]:
 
     scenarios = []
     drills_by_problem: dict[str, list[str]] = {}
-    drills: list[dict[str, Any]] = tables or [{}]
+    for_the_others = top.get("all") is True and "manifests" in top and all("workload" in table for table in tables)
+    drills: list[dict[str, Any]] = [*tables, {}] if for_the_others or not tables else tables
     for number, table in enumerate(drills, 1):
-        problems = list(_name_problems(tables, number)) if tables else []
+        problems = list(_name_problems(tables, number)) if number <= len(tables) else []
         defaults, own = _options(top, path.parent, problems), _options(table, path.parent, problems)
         try:
             scenarios.append(Scenario.of({"name": _name_of_folder(path), **overridden(defaults, own)}))
@@ -49,7 +53,7 @@ def read_scenarios(path: Path) -> list[Scenario]:
             "\n".join(
                 f"{path}: {drill}{problem}"
                 for problem, labels in drills_by_problem.items()
-                for drill in (labels if len(labels) < len(tables) else [""])
+                for drill in (labels if len(labels) < len(drills) else [""])
             )
         )
     return scenarios

@@ -91,6 +91,7 @@ class Scenario(BaseModel):
     exclude: Annotated[tuple[str, ...], Many] = ()
     replicas: int | None = Field(None, ge=1, le=1000)
     workload: str | None = None
+    all: bool = False
     container: str | None = None
     service: str | None = None
     port: Annotated[str, BeforeValidator(str)] | None = None

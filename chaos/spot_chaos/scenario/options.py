@@ -97,6 +97,7 @@ VERDICT = (
     Option("waive", "KIND", "Do not fail for this kind of finding.", repeats=True),
     Option("report_only", None, "Report the verdict, but do not fail."),
 )
+FLEET = Option("all", None, "Drill every workload in the manifests, in as few reclaims as keep each verdict its own.")
 ALL = (*DEPLOY, *LOAD, *RECLAIM, *VERDICT)
 
 # Not part of a scenario: a file in a repository must never be enough to reach a real cluster.

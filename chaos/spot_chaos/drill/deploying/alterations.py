@@ -2,6 +2,7 @@
 
 import copy
 import zlib
+from collections.abc import Iterator, Sequence
 
 from spot_chaos._util.phrases import counted
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
@@ -13,13 +14,16 @@ from spot_chaos.kube import labels
 from spot_chaos.kube.api import Json
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest, dig
-from spot_chaos.manifests.owners import OWNERS, owner_of
+from spot_chaos.manifests.owners import SCALED_OWNERS, owner_of
 from spot_chaos.manifests.pod_specs import child, containers_of, pod_template
 from spot_chaos.scenario.clouds import CLOUDS
 
-ADDED_SERVICE = "spot-chaos-workload"
 _GC_LOG = "-Xlog:gc,gc+phases:stdout:utctime,uptime,level,tags"
 _PLACEMENT_RULES = ("nodeName", "nodeSelector", "affinity", "topologySpreadConstraints")
+
+
+def added_service(plan: Plan) -> str:
+    return f"spot-chaos-workload-{plan.owner}"
 
 
 def twin_of(service: str) -> str:
@@ -49,24 +53,29 @@ def out_of_harm(site: Site) -> list[Json]:
 
 
 class Altered:
-    """Copies of the plan's objects, ready to create, and a note of each alteration for the report."""
+    """Copies of the plan's objects, ready to create, and a note of each alteration for the report.
 
-    def __init__(self, plan: Plan, site: Site) -> None:
+    `others` are the plans of more workloads in the same manifests, which are reclaimed with the first.
+    """
+
+    def __init__(self, plan: Plan, site: Site, others: Sequence[Plan] = ()) -> None:
         self._plan, self._site = plan, site
-        self.notes = list(plan.warnings)
+        self._plans = {each.target.workload: each for each in (plan, *others)}
+        self.notes: list[str] = []
         self.objects: list[Json] = []
         self._note(f"objects that name no namespace went into {plan.namespace}")
         self._note("pods were labelled, and placed on the drill's nodes")
-        self._inventory = Inventory(plan.manifests, {plan.target.workload: plan.scenario.replicas})
-        left_out = self._autoscalers_left_out()
+        self._inventory = Inventory(plan.manifests, {one: its.scenario.replicas for one, its in self._plans.items()})
+        left_out = {autoscaler for each in self._plans.values() for autoscaler in self._autoscalers_left_out(each)}
         self.lagging = [each for each, _ in self._inventory.services(plan.target.workload) if plan.way_in]
         for manifest in self._inventory.deployed:
             if manifest in self.lagging:
                 self._add_lagging(manifest)
             elif manifest not in left_out:
-                self._add(self._deployable(manifest), is_workload=manifest is plan.target.workload)
-        if plan.target.service is None and plan.target.target_port:
-            self._add_service(plan.target.target_port)
+                self._add(self._deployable(manifest), manifest)
+        for each in self._plans.values():
+            if each.target.service is None and each.target.target_port:
+                self._add_service(each)
         if site.survivor:
             self.notes += localise_volumes(self.objects) + fit_requests(self.objects, site.capacity)
 
@@ -74,28 +83,25 @@ class Altered:
         if text not in self.notes:
             self.notes.append(text)
 
-    def _autoscalers_left_out(self) -> set[Manifest]:
+    def _autoscalers_left_out(self, plan: Plan) -> Iterator[Manifest]:
         """Only a HorizontalPodAutoscaler whose minimum the drill starts with is sure not to take pods away."""
-        left_out = set()
-        for scaling in self._inventory.scalings(self._plan.target.workload):
-            if self._plan.scenario.replicas or scaling.wakes:
+        for scaling in self._inventory.scalings(plan.target.workload):
+            if plan.scenario.replicas or scaling.wakes:
                 self._note(f"{scaling.autoscaler} was left out, so that the replicas stay as they are")
-                left_out.add(scaling.autoscaler)
-        return left_out
+                yield scaling.autoscaler
 
     def _deployable(self, manifest: Manifest) -> Json:
-        body = copy.deepcopy(manifest.body)
-        if not manifest.is_a(*OWNERS):
+        body, plan = copy.deepcopy(manifest.body), self._plans.get(manifest)
+        if not (plan or manifest.is_a(*SCALED_OWNERS)):
             return body
         owner, replicas = owner_of(manifest), self._inventory.replicas(manifest)
-        if replicas != (1 if (written := dig(body, *owner.replicas_at)) is None else written):
-            if manifest is not self._plan.target.workload:
-                self._note(f"{manifest} started with its autoscaler's {counted(replicas, 'replica')}")
-            elif self._plan.scenario.replicas:
-                self._note(f"the workload ran with {counted(replicas, 'replica')}, as --replicas asked")
+        if (keys := owner.replicas_at) and replicas != (1 if (written := dig(body, *keys)) is None else written):
+            subject = "the workload" if plan and len(self._plans) == 1 else manifest
+            if plan and plan.scenario.replicas:
+                self._note(f"{subject} ran with {counted(replicas, 'replica')}, as --replicas asked")
             else:
-                self._note(f"the workload started with its autoscaler's {counted(replicas, 'replica')}")
-            dig(body, *owner.replicas_at[:-1])[owner.replicas_at[-1]] = replicas
+                self._note(f"{subject} started with its autoscaler's {counted(replicas, 'replica')}")
+            dig(body, *keys[:-1])[keys[-1]] = replicas
         if manifest.lender:
             self._note(f"{manifest.lender} only lent its pod template to {manifest}, and ran no pods of its own")
         body, note = owner.deployable(body)
@@ -103,7 +109,7 @@ class Altered:
             self._note(note)
         return body
 
-    def _add(self, body: Json, *, is_workload: bool) -> None:
+    def _add(self, body: Json, manifest: Manifest | None = None) -> None:
         title = f"{body['kind']}/{body['metadata']['name']}"
         if self._site.survivor and body["kind"] == "NetworkPolicy":
             self._note(f"{title} was left out, because the load comes from outside the cluster")
@@ -115,12 +121,13 @@ class Altered:
             self._keep_inside(title, child(body, "spec"))
         if body["kind"] in ("RoleBinding", "ClusterRoleBinding"):
             self._follow_accounts(title, body.get("subjects") or [])
-        if template := pod_template(body):
-            if is_workload:
-                self._alter_workload(template)
+        if manifest and (template := pod_template(body)):
             for offspring in (template, *(dig(body, "spec", "volumeClaimTemplates") or [])):
                 child(child(offspring, "metadata"), "labels")[labels.DRILL] = self._plan.id
-            self._place(title, body["kind"], template["spec"], is_workload)
+            template["metadata"]["labels"][labels.OWNER] = self._plan.label_of(manifest)
+            if plan := self._plans.get(manifest):
+                self._alter_workload(plan, template)
+            self._place(title, body["kind"], template["spec"], is_workload=plan is not None)
             if self._site.survivor:
                 self._fit_for_kind(template)
         self.objects.append(body)
@@ -148,20 +155,20 @@ class Altered:
             for port in spec.get("ports") or []:
                 port.pop("nodePort", None)
 
-    def _alter_workload(self, template: Json) -> None:
-        child(child(template, "metadata"), "labels")[labels.WORKLOAD] = "true"
+    def _alter_workload(self, plan: Plan, template: Json) -> None:
+        template["metadata"]["labels"][labels.WORKLOAD] = "true"
         for container in containers_of(template):
-            if image := self._plan.swapped_images.get(container["name"]):
+            if image := plan.swapped_images.get(container["name"]):
                 self._note(f"container {container['name']} ran {image} in place of {container.get('image')}")
                 container["image"] = image
-            if self._plan.scenario.gc_log and container["name"] == self._plan.target.container:
+            if plan.scenario.gc_log and container["name"] == plan.target.container:
                 # JAVA_TOOL_OPTIONS is often set by the image or a ConfigMap, where it cannot be appended to.
                 self._note("the JVM's GC log was turned on, through _JAVA_OPTIONS")
                 variables = container.get("env") or []
                 earlier = "$(_JAVA_OPTIONS) " if any(each["name"] == "_JAVA_OPTIONS" for each in variables) else ""
                 container["env"] = [*variables, {"name": "_JAVA_OPTIONS", "value": earlier + _GC_LOG}]
 
-    def _place(self, title: str, kind: str, spec: Json, is_workload: bool) -> None:
+    def _place(self, title: str, kind: str, spec: Json, *, is_workload: bool) -> None:
         if self._site.survivor and (dropped := [rule for rule in _PLACEMENT_RULES if spec.pop(rule, None)]):
             self._note(f"{title} lost its {' and '.join(dropped)}")
         tolerated = [labels.CAPACITY, labels.CONTROL_PLANE] if self._site.survivor else [labels.CAPACITY]
@@ -171,7 +178,7 @@ class Altered:
         ]
         if is_workload:
             spec["schedulingGates"] = [*(spec.get("schedulingGates") or []), {"name": labels.PLACEMENT_GATE}]
-        else:
+        if kind == "DaemonSet" or not is_workload:
             doomed = [on_node(name) for name in self._site.doomed if kind == "DaemonSet"]
             spec["affinity"] = confine(spec, [out_of_harm(self._site), *doomed])
 
@@ -192,18 +199,15 @@ class Altered:
         body, spec = copy.deepcopy(service.body), service.body["spec"]
         del body["spec"]["selector"]
         self._note(f"{service} followed its pods after the routing lag")
-        self._add(body, is_workload=False)
+        self._add(body)
         ports = [{key: value for key, value in port.items() if key != "nodePort"} for port in spec.get("ports") or []]
         kept = {key: spec[key] for key in ("selector", "publishNotReadyAddresses") if key in spec}
         metadata = {"name": twin_of(service.name)} | ({"namespace": service.namespace} if service.namespace else {})
         twin = {"apiVersion": "v1", "kind": "Service", "metadata": metadata}
-        self._add(twin | {"spec": {**kept, "clusterIP": "None", "ports": ports}}, is_workload=False)
+        self._add(twin | {"spec": {**kept, "clusterIP": "None", "ports": ports}})
 
-    def _add_service(self, port: int) -> None:
-        self._note(f"a Service for port {port} was added")
-        selector = {labels.DRILL: self._plan.id, labels.WORKLOAD: "true"}
-        spec = {"selector": selector, "ports": [{"port": port}]}
-        self._add(
-            {"apiVersion": "v1", "kind": "Service", "metadata": {"name": ADDED_SERVICE}, "spec": spec},
-            is_workload=False,
-        )
+    def _add_service(self, plan: Plan) -> None:
+        self._note(f"a Service for port {plan.target.target_port} was added")
+        spec = {"selector": {labels.DRILL: plan.id, labels.OWNER: plan.owner}, "ports": [{"port": plan.target.target_port}]}
+        metadata = {"name": added_service(plan), "namespace": plan.namespace}
+        self._add({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec})

@@ -20,6 +20,14 @@ def _turn(body: Json) -> int:
     return 2 if pod_template(body) else 1
 
 
+class ObjectRefused(BadInput):
+    """The cluster would not take one of the objects."""
+
+    def __init__(self, body: Json, message: str) -> None:
+        super().__init__(message)
+        self.body = body
+
+
 class Deployer:
     """Creates objects in an order that works, and notes each in the undo journal first."""
 
@@ -48,7 +56,7 @@ class Deployer:
         resource = self._resource(version, kind)
         if resource is None:
             if "." not in version or (version.partition("/")[0].endswith(".k8s.io") and "gateway" not in version):
-                raise BadInput(f"{kind}/{metadata['name']}: the cluster has no {kind} in {version}")
+                raise ObjectRefused(body, f"{kind}/{metadata['name']}: the cluster has no {kind} in {version}")
             self.notes.append(f"{kind}/{metadata['name']} was left out, because the cluster has no such kind")
             return None
         collection, goes_with_namespace = f"{_root(version)}/{resource['name']}", False
@@ -66,7 +74,7 @@ class Deployer:
                 return self._api.merge(path, body)  # `default`, which Kubernetes made first
             if error.status >= 500:
                 raise
-            raise BadInput(f"the cluster refused {kind}/{metadata['name']}: {error.message}") from None
+            raise ObjectRefused(body, f"the cluster refused {kind}/{metadata['name']}: {error.message}") from None
         if kind == "CustomResourceDefinition":
             self._defined.add(body["spec"]["names"]["kind"])
         self.created.append((path, created))

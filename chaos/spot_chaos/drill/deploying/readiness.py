@@ -2,9 +2,15 @@
 
 import re
 import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
-from spot_chaos._util.errors import BadInput, Inconclusive
+from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
+from spot_chaos.kube.labels import OWNER, WORKLOAD
+from spot_chaos.manifests.objects import dig
+from spot_chaos.manifests.pod_specs import pod_template
 from spot_chaos._util.text import harmless
 from spot_chaos.drill.evidence.pods import PodWatch, TrackedPod, epoch
 from spot_chaos.history.recorder import Recorder
@@ -28,51 +34,86 @@ def _has_failed(pod: TrackedPod) -> bool:
 
 
 def _is_on_its_way(pod: TrackedPod) -> bool:
-    is_job = pod.body["spec"]["restartPolicy"] != "Always"
-    return not pod.ended and (is_job or not is_ready(pod.body)) and not _has_failed(pod)
+    return not (pod.ended or _has_failed(pod) or (_must_get_ready(pod) and is_ready(pod.body)))
+
+
+def _must_get_ready(pod: TrackedPod) -> bool:
+    return pod.of_workload or pod.body["spec"]["restartPolicy"] == "Always"
+
+
+class MissingImage(BadInput):
+    """A pod's image cannot be had."""
+
+
+class _Expected(NamedTuple):
+    """An object that must have so many ready pods."""
+
+    namespace: str
+    name: str
+    pods: int
 
 
 class Readiness:
-    """Waits for a deployment's pods, and gives up early on one that can never get ready."""
+    """Waits for a deployment's pods, and gives up early on those that can never get ready."""
 
-    def __init__(
-        self, api: Api, recorder: Recorder, pods: PodWatch, created: list[tuple[str, Json]], nodes: int
-    ) -> None:
+    def __init__(self, api: Api, recorder: Recorder, pods: PodWatch, created: Iterable[Json], nodes: int) -> None:
         self._api, self._recorder, self._pods = api, recorder, pods
         self._excused_until: dict[str, float] = {}
         self._unschedulable_since: dict[str, float] = {}
-        self._owners = [path for path, body in created if body["kind"] in ("Deployment", "StatefulSet", "DaemonSet")]
-        sizes = (body["spec"]["replicas"] for _, body in created if body["kind"] in ("Deployment", "StatefulSet"))
-        self._expected = sum(sizes) + nodes * sum(body["kind"] == "DaemonSet" for _, body in created)
+        self._given_up: set[str] = set()
+        self._expected: dict[str, _Expected] = {}  # by owner label
+        for body in created:
+            marks, metadata = dig(pod_template(body), "metadata", "labels") or {}, body["metadata"]
+            if WORKLOAD in marks or body["kind"] in ("Deployment", "StatefulSet", "DaemonSet"):
+                count = nodes if body["kind"] == "DaemonSet" else body["spec"].get("replicas", 1)
+                self._expected[marks[OWNER]] = _Expected(metadata["namespace"], metadata["name"], count)
 
     def wait(self, seconds: float) -> None:
-        began = time.time()
-        while not self._recorder.waiter.within(0.5, self._all_ready):
-            for pod in self._pods.living():
-                if reason := self._hopeless(pod):
-                    raise BadInput(self._account(pod, reason))
-            if time.time() - began > _PATIENCE_S and (refusal := self._refusal()):
-                raise BadInput(f"Kubernetes cannot create the pods: {refusal}")
-            if time.time() - began > seconds:
-                late = [pod for pod in self._pods.living() if not (pod.ended or is_ready(pod.body))]
-                raise Inconclusive(
-                    f"waited {seconds:g} s for the pods (--ready-timeout)\n{self.why_late(late)}".rstrip()
-                )
+        for _, error in self.failures(seconds):
+            raise error
 
-    def why_late(self, late: list[TrackedPod]) -> str:
+    def failures(self, seconds: float) -> Iterator[tuple[str, SpotChaosError]]:
+        """Each owner that is given up on, with the reason. It ends when the pods of all the others are ready."""
+        began = time.time()
+        while not self._recorder.waiter.within(0.5, lambda: not self._late_owners()):
+            for owner, error in self._failing(time.time() - began, seconds):
+                if owner not in self._given_up:
+                    self._given_up.add(owner)
+                    yield owner, error
+
+    def _failing(self, waited_s: float, seconds: float) -> Iterator[tuple[str, SpotChaosError]]:
+        for pod in self._living():
+            if reason := self._hopeless(pod):
+                yield pod.owner, (MissingImage if _NO_IMAGE.search(reason) else BadInput)(self._account(pod, reason))
+        for owner in self._late_owners() if waited_s > _PATIENCE_S else ():
+            if refusal := self._refusal(owner):
+                yield owner, BadInput(f"Kubernetes cannot create the pods: {refusal}")
+        if waited_s > seconds:
+            late = [pod for pod in self._living() if not (pod.ended or is_ready(pod.body))]
+            failed = {pod.owner for pod in late if _has_failed(pod)}
+            for owner in sorted(self._late_owners(), key=lambda owner: owner not in failed):
+                why = self.why_late(owner, [pod for pod in late if pod.owner == owner])
+                yield owner, Inconclusive(f"waited {seconds:g} s for the pods (--ready-timeout)\n{why}".rstrip())
+
+    def why_late(self, owner: str, late: list[TrackedPod]) -> str:
         if not late:
-            return harmless(self._refusal() or "")
+            return harmless(self._refusal(owner) or "")
         return self._account(max(late, key=_has_failed), "it was not ready in time")
 
-    def _all_ready(self) -> bool:
-        serving = [pod for pod in self._pods.living() if pod.body["spec"]["restartPolicy"] == "Always"]
-        return len(serving) >= self._expected and all(is_ready(pod.body) for pod in serving)
+    def _living(self) -> list[TrackedPod]:
+        return [pod for pod in self._pods.living() if pod.owner not in self._given_up]
+
+    def _late_owners(self) -> set[str]:
+        pods = list(filter(_must_get_ready, self._living()))
+        counts = Counter(pod.owner for pod in pods)
+        short = {owner for owner, expected in self._expected.items() if counts[owner] < expected.pods}
+        return (short - self._given_up) | {pod.owner for pod in pods if not is_ready(pod.body)}
 
     def _hopeless(self, pod: TrackedPod) -> str | None:
         """A pod may need another, as a service needs its database. Only a try after those are up is held against it."""
-        others = [
-            each for each in self._pods.living() if each is not pod and not (each.of_workload and pod.of_workload)
-        ]
+        if pod.of_workload and pod.ended:
+            return "it ended before the drill began, so give it work that lasts longer"
+        others = [each for each in self._living() if each is not pod and not (pod.of_workload and each.owner == pod.owner)]
         if any(map(_is_on_its_way, others)):
             self._excused_until[pod.uid] = time.time()
         excused_until = self._excused_until.get(pod.uid, 0.0)
@@ -94,15 +135,13 @@ class Readiness:
         since = self._unschedulable_since.setdefault(pod.uid, time.time())
         return str(scheduled.get("message")) if time.time() > since + _PATIENCE_S else None
 
-    def _refusal(self) -> str | None:
-        if len(self._pods.living()) >= self._expected:
+    def _refusal(self, owner: str) -> str | None:
+        expected = self._expected.get(owner)
+        if not expected or sum(pod.owner == owner for pod in self._pods.living()) >= expected.pods:
             return None
-        namespaces = {path.split("/")[5] for path in self._owners}
-        events = [event for each in namespaces for event in self._events(each, "reason=FailedCreate")]
-        mine = {path.rpartition("/")[2] for path in self._owners}
-        return next(
-            (each["message"] for each in events if each["involvedObject"]["name"].startswith(tuple(mine))), None
-        )
+        events = self._events(expected.namespace, "reason=FailedCreate")
+        own = (each for each in events if re.fullmatch(rf"{re.escape(expected.name)}(-\w+)?", each["involvedObject"]["name"]))
+        return next((each["message"] for each in own), None)
 
     def _events(self, namespace: str, selector: str) -> list[Json]:
         return self._api.items(f"/api/v1/namespaces/{namespace}/events", fieldSelector=selector)

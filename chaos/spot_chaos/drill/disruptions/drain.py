@@ -6,6 +6,8 @@ from spot_chaos._util.errors import Inconclusive
 from spot_chaos._util.threads import for_each
 from spot_chaos.drill.disruptions.evicting import remove_pod
 from spot_chaos.drill.disruptions.reclaim import Reclaim
+from spot_chaos.history.events import Eviction
+from spot_chaos.kube.labels import WORKLOAD
 from spot_chaos.kube.api import Json, can_move
 from spot_chaos.kube.taints import add_taint
 from spot_chaos.metadata.reader import NoticeReader, Unreadable
@@ -28,6 +30,10 @@ class Drain(Reclaim):
         add_taint(self._api, node, {"key": CLOUDS[self._scenario.cloud].taint, "effect": "NoSchedule"}, cordon=True)
         if self._lives_on(node, timing(self._scenario)[1]):
             pods = self._api.items("/api/v1/pods", fieldSelector=f"spec.nodeName={node}")
+            for pod in pods:
+                if not can_move(pod) and WORKLOAD in pod["metadata"].get("labels", {}):
+                    key = self._deployment.pods.key(pod["metadata"])
+                    self._recorder.drill.emit(Eviction(pod=key, status=0, message="it belongs to a DaemonSet"))
             for_each(filter(can_move, pods), lambda pod: self._evict(node, pod))
 
     def _poll(self, node: str) -> bool:

@@ -26,5 +26,16 @@ def remove_pod(api: Api, pod: Json, key: str, *, delete_with_grace_s: int | None
     return attempt
 
 
+def mark_disrupted(api: Api, pod: Json, reason: str) -> None:
+    """As the kubelet and the pod collector do, and an eviction does by itself. A Job's podFailurePolicy reads it."""
+    if is_owned_by(pod, "Job"):
+        patch = {"status": {"conditions": [{"type": "DisruptionTarget", "status": "True", "reason": reason}]}}
+        api.merge(f"{pod_path(pod)}/status", patch, strategic=True)
+
+
+def is_owned_by(pod: Json, kind: str) -> bool:
+    return any(owner["kind"] == kind for owner in pod["metadata"].get("ownerReferences", []))
+
+
 def is_critical(pod: Json) -> bool:
     return pod["spec"].get("priorityClassName") in ("system-cluster-critical", "system-node-critical")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import override
 
 from spot_chaos._util.durations import parse_go_duration
-from spot_chaos.drill.disruptions.evicting import is_critical, remove_pod
+from spot_chaos.drill.disruptions.evicting import is_critical, is_owned_by, remove_pod
 from spot_chaos.drill.disruptions.reclaim import Reclaim
 from spot_chaos.drill.evidence.pods import epoch
 from spot_chaos.history.events import Eviction
@@ -35,7 +35,7 @@ def is_awaited(pod: Json, now: float) -> bool:
     deleted_at = pod["metadata"].get("deletionTimestamp")
     stuck = deleted_at and now > epoch(deleted_at) + _STUCK_AFTER_S
     over = pod["status"].get("phase") in ("Succeeded", "Failed")
-    return not (over or stuck or tolerates_the_taint(pod) or _is_owned_by(pod, "Node"))
+    return not (over or stuck or tolerates_the_taint(pod) or is_owned_by(pod, "Node"))
 
 
 def may_not_be_disrupted(pod: Json, now: float) -> bool:
@@ -49,7 +49,7 @@ def may_not_be_disrupted(pod: Json, now: float) -> bool:
 
 
 def group_of(pod: Json) -> tuple[bool, bool]:
-    return is_critical(pod), _is_owned_by(pod, "DaemonSet")
+    return is_critical(pod), is_owned_by(pod, "DaemonSet")
 
 
 def node_grace_s(manifests: list[Manifest]) -> float:
@@ -63,10 +63,6 @@ def node_grace_s(manifests: list[Manifest]) -> float:
     return shortest_s
 
 
-def _is_owned_by(pod: Json, kind: str) -> bool:
-    return any(owner["kind"] == kind for owner in pod["metadata"].get("ownerReferences", []))
-
-
 class Karpenter(Reclaim):
     """Taints the node and evicts its pods, a group at a time. Its notice comes from a queue, not by polling."""
 
@@ -74,7 +70,7 @@ class Karpenter(Reclaim):
 
     @override
     def _react(self, node: str) -> None:
-        node_deadline = time.time() + node_grace_s(self._deployment.plan.manifests)
+        node_deadline = time.time() + node_grace_s(self._deployment.manifests)
         add_taint(self._api, node, TAINT)
         retries: dict[str, tuple[float, float]] = {}  # by uid: when the next try is due, and the pause after it
         explained: set[tuple[str, str]] = set()

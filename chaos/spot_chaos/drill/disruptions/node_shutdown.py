@@ -1,13 +1,13 @@
 """A reclaim as the kubelet's graceful node shutdown deals with it, which is what GKE relies on.
 
-The real one needs logind and D-Bus on the node. This one deletes the pods, which stops them in the same way, and hides
+The real one needs D-Bus, which kind's node image lacks. This one deletes the pods, which stops them in the same way, and hides
 their deletion from routing. docs/disruptions.md says how the two differ.
 """
 
 from typing import override
 
 from spot_chaos._util.threads import for_each
-from spot_chaos.drill.disruptions.evicting import is_critical, remove_pod
+from spot_chaos.drill.disruptions.evicting import is_critical, mark_disrupted, remove_pod
 from spot_chaos.drill.disruptions.reclaim import Reclaim
 from spot_chaos.drill.evidence.pods import TrackedPod
 from spot_chaos.kube.taints import add_taint
@@ -23,7 +23,8 @@ class NodeShutdown(Reclaim):
 
     @override
     def run(self) -> None:
-        self._deployment.entry.delay_routing(self._scenario.routing_lag, from_the_end=True)
+        for workload in self._deployment.workloads:
+            workload.entry.delay_routing(self._scenario.routing_lag, from_the_end=True)
         super().run()
 
     @override
@@ -39,6 +40,7 @@ class NodeShutdown(Reclaim):
     def _stop(self, group: list[TrackedPod]) -> None:
         def stop(pod: TrackedPod) -> None:
             grace_s = int(min(NODE_SHUTDOWN_GRACE_S, pod.body["spec"]["terminationGracePeriodSeconds"]))
+            mark_disrupted(self._api, pod.body, "TerminationByKubelet")
             self._recorder.drill.emit(remove_pod(self._api, pod.body, pod.key, delete_with_grace_s=grace_s))
 
         for_each(group, stop)

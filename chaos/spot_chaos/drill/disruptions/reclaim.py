@@ -7,6 +7,8 @@ from abc import abstractmethod
 from functools import partial
 from typing import override
 
+from spot_chaos._util.errors import Inconclusive
+from spot_chaos.drill.disruptions.evicting import mark_disrupted
 from spot_chaos._util.threads import for_each
 from spot_chaos.cluster.protocols import DoomedNode
 from spot_chaos.drill.disruptions.protocol import Disruption
@@ -37,7 +39,8 @@ class Reclaim(Disruption):
     @override
     def run(self) -> None:
         self._phases.enter("reclaiming", overhead=False)
-        self._deployment.placement.make_capacity_late(self._scenario.replacement_delay)
+        for workload in self._deployment.workloads:
+            workload.placement.make_capacity_late(self._scenario.replacement_delay)
         began = time.time()
         reclaims = [
             self._recorder.spawn(partial(self._reclaim, node, began + offset))
@@ -78,15 +81,14 @@ class Reclaim(Disruption):
 
     def _all_over(self, pods: list[TrackedPod], deadline: float) -> bool:
         """Whether, before the deadline, waiting any longer would change nothing."""
-        deployment, keys = self._deployment, {pod.key for pod in pods}
-
-        def ended() -> bool:
-            return all(pod.ended for pod in pods) and keys.isdisjoint(deployment.endpoints.routes.ready)
-
-        if not self._waiter.within(deadline - time.time(), ended):
-            return False
-        deployment.witness.wait_exits_seen(pods, deadline)
-        return deployment.entry.wait_away_from(keys, deadline) and time.time() < deadline
+        for workload in self._deployment.workloads:
+            try:
+                if not workload.wait_all_over([pod for pod in pods if pod.owner == workload.plan.owner], deadline):
+                    return False
+            except Inconclusive as error:  # one workload's drill has broken off, and the others go on
+                workload.recorder.trouble(str(error))
+                self._waiter.check()
+        return time.time() < deadline
 
     def _remove_pods(self, node: str, frozen_at: float, *, early: bool) -> None:
         """Only the workload's: no kubelet is left to confirm their deletion, and a StatefulSet waits for that."""
@@ -94,8 +96,13 @@ class Reclaim(Disruption):
         def left() -> list[TrackedPod]:
             return [pod for pod in self._deployment.pods.of_workload() if pod.node == node and not pod.gone]
 
+        def remove(pod: TrackedPod) -> None:
+            if not pod.ended:
+                mark_disrupted(self._api, pod.body, "DeletionByPodGC")
+            self._api.delete(pod_path(pod.body), gracePeriodSeconds=0)
+
         # Had the drill not killed it early, the kubelet would have confirmed those that have ended in an instant.
         if not (early and all(pod.ended for pod in left())):
             self._waiter.sleep_until(frozen_at + NODE_REMOVAL_S)
             self._recorder.drill.emit(NodeRemoved(node=node))
-        for_each(left(), lambda pod: self._api.delete(pod_path(pod.body), gracePeriodSeconds=0))
+        for_each(left(), remove)

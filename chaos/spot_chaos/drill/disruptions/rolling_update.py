@@ -14,13 +14,14 @@ class RollingUpdate(Disruption):
     @override
     def run(self) -> None:
         self._phases.enter("rolling update", overhead=False)
-        deployment, plan = self._deployment, self._deployment.plan
-        old, seconds = deployment.serving_pods(), self._scenario.ready_timeout + plan.workload.grace_s
-        deployment.placement.doom_next(plan.doomed_pods)
+        (workload,) = self._deployment.workloads
+        plan, old = workload.plan, workload.serving_pods()
+        seconds = self._scenario.ready_timeout + plan.workload.grace_s
+        workload.placement.doom_next(plan.doomed_pods)
         path = owner_of(plan.target.workload).api_path(plan.namespace, plan.workload.name)
         restarted = {"kubectl.kubernetes.io/restartedAt": datetime.now(UTC).isoformat()}
         self._api.merge(path, {"spec": {"template": {"metadata": {"annotations": restarted}}}})
         what = "the rolling update to end the old pods"
         self._waiter.until(lambda: all(pod.ended for pod in old), seconds=seconds * len(old), what=what)
-        deployment.readiness.wait(seconds)
-        deployment.entry.wait_away_from({pod.key for pod in old}, time.time() + seconds)
+        self._deployment.readiness.wait(seconds)
+        workload.entry.wait_away_from({pod.key for pod in old}, time.time() + seconds)

@@ -38,9 +38,9 @@ class DirectEntry:
         endpoints: EndpointWatch,
         deployer: Deployer,
     ) -> None:
-        self._api, self._waiter, self._pods = api, recorder.waiter, pods
-        self.port = open_node_port(lease, deployer, plan.id)
-        deployer.create(empty_slice(self.port.service, self.port.service, plan.id))
+        self._api, self._waiter, self._pods, self._owner = api, recorder.waiter, pods, plan.owner
+        self.port = open_node_port(lease, deployer, plan)
+        deployer.create(empty_slice(self.port.service, self.port.service, plan))
         self._slice = slice_path(plan.namespace, self.port.service)
         self._routes = LaggingRoutes(recorder, endpoints, pods, self._copy)
 
@@ -56,10 +56,10 @@ class DirectEntry:
             self._waiter.check()
             with suppress(OSError):
                 socket.create_connection(self.port.address, timeout=0.2).close()
-            return {pod.key for pod in self._pods.living() if pod.of_workload} <= set(witness.connections or ())
+            return all((witness.connections or {}).get(pod.key) for pod in self._pods.serving(self._owner))
 
         poll(reaches_every_pod, seconds=60, what="kube-proxy to route to every pod", every=0.01)
-        witness.record_connections()
+        witness.record_connections(self._owner)
         return self.port.url
 
     def delay_routing(self, lag_s: float, *, from_the_end: bool = False) -> None:

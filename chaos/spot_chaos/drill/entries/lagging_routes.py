@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 from spot_chaos.drill.evidence.endpoints import EndpointWatch, Routes
 from spot_chaos.drill.evidence.pods import PodWatch
+from spot_chaos.drill.plan import Plan
 from spot_chaos.history.events import Endpoints
 from spot_chaos.history.recorder import Recorder
 from spot_chaos.kube.api import Json
@@ -20,13 +21,13 @@ _KUBE_PROXY_S = 0.2
 _KUBELET_S = 1.5
 
 
-def empty_slice(name: str, service: str, drill: str) -> Json:
+def empty_slice(name: str, service: str, plan: Plan) -> Json:
     labels = {
-        DRILL: drill,
+        DRILL: plan.id,
         "kubernetes.io/service-name": service,
         "endpointslice.kubernetes.io/managed-by": "spot-chaos",
     }
-    metadata = {"name": name, "labels": labels}
+    metadata = {"name": name, "namespace": plan.namespace, "labels": labels}
     return {
         "apiVersion": "discovery.k8s.io/v1",
         "kind": "EndpointSlice",

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from spot_chaos.cluster.lease import KindLease
 from spot_chaos.drill.deploying.deployer import Deployer
+from spot_chaos.drill.plan import Plan
+from spot_chaos.manifests.objects import dig
 from spot_chaos.kube.api import Json
 from spot_chaos.kube.labels import DRILL
 
@@ -22,12 +24,15 @@ class NodePort(NamedTuple):
 
 
 def open_node_port(
-    lease: KindLease, deployer: Deployer, drill: str, behind: Json | None = None, port: Json | None = None
+    lease: KindLease, deployer: Deployer, plan: Plan, behind: Json | None = None, port: Json | None = None
 ) -> NodePort:
     """It leads where that `port` of the Service `behind` does. With none, it has no endpoints yet."""
-    published, name = lease.link.entrances(lease.survivor), f"{drill}-entry"
-    own: Json = {"port": 80} | ({"nodePort": secrets.choice(list(published))} if published else {})
-    metadata: Json = {"name": name, "labels": {DRILL: drill}}
+    published, name = lease.link.entrances(lease.survivor), f"{plan.id}-entry-{plan.owner}"
+    own: Json = {"port": 80}
+    if published:
+        taken = {dig(body, "spec", "ports", 0, "nodePort") for _, body in deployer.created}
+        own["nodePort"] = secrets.choice(list(published.keys() - taken))
+    metadata: Json = {"name": name, "namespace": plan.namespace, "labels": {DRILL: plan.id}}
     spec: Json = {"type": "NodePort", "ports": [own]}
     if behind and port:
         metadata["namespace"], spec["selector"] = behind["metadata"].get("namespace"), behind["spec"]["selector"]

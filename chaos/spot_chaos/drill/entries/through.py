@@ -38,7 +38,7 @@ class ThroughEntry:
     ) -> None:
         assert plan.way_in
         self._api, self._plan, self._waiter, self._pods, self._deployer = api, plan, recorder.waiter, pods, deployer
-        self.port = open_node_port(lease, deployer, plan.id, plan.way_in.service.body, plan.way_in.port)
+        self.port = open_node_port(lease, deployer, plan, plan.way_in.service.body, plan.way_in.port)
         self._routes = [
             LaggingRoutes(recorder, watch, pods, partial(self._copy, name)) for name, watch in watches.items()
         ]
@@ -47,7 +47,7 @@ class ThroughEntry:
         for name, live in after.slices.items():
             copy = live | {"endpoints": [self._as_in(service, each) for each in live["endpoints"]]}
             if name not in before.slices:
-                self._deployer.create(empty_slice(f"{name}-late", service, self._plan.id) | copy)
+                self._deployer.create(empty_slice(f"{name}-late", service, self._plan) | copy)
             elif live != before.slices[name]:
                 self._api.merge(slice_path(self._plan.namespace, f"{name}-late"), copy)
 

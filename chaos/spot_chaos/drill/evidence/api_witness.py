@@ -79,7 +79,7 @@ class ApiWitness:
                     t = min(epoch(ended["finishedAt"]) + 1, time.time())  # the API rounds down
                     self._exits.emit(Exit(t=t, pod=pod.key, container=name, code=ended["exitCode"]))
 
-    def record_connections(self) -> None:
+    def record_connections(self, owner: str) -> None:
         """The API does not show them."""
 
     def record_processes(self) -> None:

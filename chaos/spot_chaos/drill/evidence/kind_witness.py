@@ -32,7 +32,7 @@ class KindWitness:
     signals_seen = True
 
     def __init__(
-        self, lease: KindLease, namespace: str, recorder: Recorder, pods: PodWatch, node_port: int, pod_port: int | None
+        self, lease: KindLease, namespaces: set[str], recorder: Recorder, pods: PodWatch, node_ports: list[int], pod_port: int | None
     ) -> None:
         """With a `pod_port`, the connections that count are those that other pods open to it, and not the load's."""
         self._recorder, self._pods, self._survivor = recorder, pods, lease.survivor
@@ -42,19 +42,18 @@ class KindWitness:
         self._clock_offset = lease.link.clock_offset(lease.survivor)
         self._source = recorder.source("nodes")
         self._runtime = RuntimeEvents(self._source, self._clock_offset)
-        self._pod_at: dict[str, str] = {}
+        self._pod_at: dict[str, TrackedPod] = {}
         self.connections = Counter[str]()
-        self._loaded = self._behind_a_hop = pod_port is not None
+        self._behind_a_hop = pod_port is not None
+        self._loaded: set[str] = set()
         pods.subscribers += [self._runtime.learn, self._note_address]
-        follow = partial(NodeStream, recorder=recorder, on_line=self._read, namespace=namespace)
-        self._streams = {
-            node.name: follow(node, ports=(node_port, pod_port) if node is lease.survivor else ())
-            for node in lease.nodes
-        }
+        follow = partial(NodeStream, recorder=recorder, on_line=self._read, namespaces=namespaces)
+        self._streams = {lease.survivor.name: follow(lease.survivor, node_ports=node_ports, pod_port=pod_port)}
+        self._streams |= {node.name: follow(node) for node in lease.doomed}
 
     def _note_address(self, pod: TrackedPod) -> None:
         if pod.of_workload and not pod.deleting and "podIP" in pod.body["status"]:
-            self._pod_at[pod.body["status"]["podIP"]] = pod.key
+            self._pod_at[pod.body["status"]["podIP"]] = pod
 
     def _read(self, line: str) -> None:
         if not (found := _CONNTRACK.match(line)):
@@ -62,14 +61,14 @@ class KindWitness:
         elif self._behind_a_hop and found["client"].endswith(".1"):
             return  # the kubelet probes from the gateway of its node's range
         elif pod := self._pod_at.get(found["pod"]):
-            self.connections[pod] += 1
-            if self._loaded:
+            self.connections[pod.key] += 1
+            if self._behind_a_hop or pod.owner in self._loaded:
                 self._source.emit(
-                    Connection(t=float(found["t"]) - self._clock_offset, port=int(found["port"]), pod=pod)
+                    Connection(t=float(found["t"]) - self._clock_offset, port=int(found["port"]), pod=pod.key)
                 )
 
-    def record_connections(self) -> None:
-        self._loaded = True
+    def record_connections(self, owner: str) -> None:
+        self._loaded.add(owner)
 
     def record_processes(self) -> None:
         for name, stream in self._streams.items():

@@ -46,7 +46,7 @@ def record_logs(node: KindNode, recorder: Recorder, keys: dict[str, str], *, dea
     with streaming(*command, timeout=300) as (_, archive):
         for (uid, container), parts in itertools.groupby(_pinned_files(archive), key=lambda part: part[0]):
             if uid in keys:
-                sources.append(recorder.source(log_source(keys[uid], container)))
+                sources.append(recorder.about(keys[uid]).source(log_source(keys[uid], container)))
                 lines = parse_log(record for _, file in parts for record in file)
                 make = partial(Log, pod=keys[uid], container=container)
                 while batch := list(itertools.islice(lines, _BATCH)):

@@ -1,7 +1,7 @@
 """One program on each node, which reports on its container runtime and its connections, and keeps its logs."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.resources import files
 from subprocess import PIPE, TimeoutExpired
@@ -24,8 +24,9 @@ class NodeStream:
         recorder: Recorder,
         on_line: Callable[[str], None],
         *,
-        namespace: str,
-        ports: Sequence[int | None],
+        namespaces: Iterable[str],
+        node_ports: Iterable[int] = (),
+        pod_port: int | None = None,
     ) -> None:
         self.node = node
         self._recorder, self._on_line = recorder, on_line
@@ -34,7 +35,8 @@ class NodeStream:
         self.killed = False
         self.whole = True
         script = files(__package__).joinpath("node_stream.sh").read_text()
-        self._process = start(*node.command(script, namespace, PINS, *(str(port or "") for port in ports)), stdin=PIPE)
+        arguments = "|".join(namespaces), PINS, "|".join(map(str, node_ports)), str(pod_port or "")
+        self._process = start(*node.command(script, *arguments), stdin=PIPE)
         self._reader = recorder.spawn(self._read)
 
     def _read(self) -> None:

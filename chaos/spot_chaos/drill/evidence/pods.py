@@ -45,6 +45,10 @@ class TrackedPod:
         return labels.WORKLOAD in self.body["metadata"]["labels"]
 
     @property
+    def owner(self) -> str:
+        return str(self.body["metadata"]["labels"].get(labels.OWNER))
+
+    @property
     def deleting(self) -> bool:
         return self.gone or "deletionTimestamp" in self.body["metadata"]
 
@@ -70,8 +74,8 @@ def epoch(timestamp: str) -> float:
 class PodWatch:
     """Follows the drill's pods, and records their steps, their warnings and the doomed nodes' taints."""
 
-    def __init__(self, api: Api, plan: Plan, recorder: Recorder, doomed: list[str]) -> None:
-        self._source = recorder.source("kubernetes")
+    def __init__(self, api: Api, drill: str, namespaces: set[str], recorder: Recorder, doomed: list[str]) -> None:
+        self._recorder, self._source = recorder, recorder.source("kubernetes")
         self.doomed = doomed
         self._pods: dict[str, TrackedPod] = {}
         self._keys: dict[str, str] = {}
@@ -82,9 +86,9 @@ class PodWatch:
         self._lock = threading.Lock()
         self.stopping_since: dict[str, float] = {}  # when the kubelet began on each pod
         self.subscribers: list[Callable[[TrackedPod], None]] = []
-        events = f"/api/v1/namespaces/{plan.namespace}/events"
+        events = f"/api/v1/namespaces/{min(namespaces)}/events" if len(namespaces) == 1 else "/api/v1/events"
         self._watches = [
-            Watch(api, recorder, "/api/v1/pods", self._pod_changed, labelSelector=f"{labels.DRILL}={plan.id}"),
+            Watch(api, recorder, "/api/v1/pods", self._pod_changed, labelSelector=f"{labels.DRILL}={drill}"),
             Watch(api, recorder, events, self._happened, fieldSelector="involvedObject.kind=Pod"),
             Watch(api, recorder, "/api/v1/nodes", self._node_changed),
         ]
@@ -101,9 +105,12 @@ class PodWatch:
     def living(self) -> list[TrackedPod]:
         return [pod for pod in list(self._pods.values()) if not pod.deleting]
 
-    def of_workload(self) -> list[TrackedPod]:
-        """Those that are gone too."""
-        return [pod for pod in list(self._pods.values()) if pod.of_workload]
+    def of_workload(self, owner: str | None = None) -> list[TrackedPod]:
+        """Those that are gone too. With no `owner`, those of every workload that is reclaimed."""
+        return [pod for pod in list(self._pods.values()) if pod.of_workload and owner in (None, pod.owner)]
+
+    def serving(self, owner: str) -> list[TrackedPod]:
+        return [pod for pod in self.of_workload(owner) if not pod.deleting]
 
     def _once(self, event: Event, *identity: object) -> None:
         if (type(event), *identity) not in self._recorded:
@@ -112,12 +119,14 @@ class PodWatch:
 
     def _pod_changed(self, body: Json, deleted: bool) -> None:
         seen = TrackedPod(self.key(body["metadata"]), body, deleted)
+        self._recorder.assign(seen.key, seen.owner)
         if seen.of_workload and seen.node:
             self._record(seen)
         for subscriber in self.subscribers:
             subscriber(seen)
         pod = self._pods.setdefault(seen.uid, seen)
         pod.body, pod.gone = body, deleted
+        self._recorder.about(pod.key).waiter.notify()
 
     def _record(self, pod: TrackedPod) -> None:
         self._once(PodPlaced(pod=pod.key, node=pod.node or ""), pod.key)
@@ -142,6 +151,7 @@ class PodWatch:
             return
         if event.get("reason") == "Killing":
             self.stopping_since.setdefault(pod.key, time.time())
+            self._recorder.about(pod.key).waiter.notify()
         if event.get("type") == "Warning":
             warning = PodWarning(pod=pod.key, reason=event.get("reason", ""), message=event.get("message", ""))
             self._once(warning, event["metadata"]["uid"])

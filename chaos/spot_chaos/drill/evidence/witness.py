@@ -17,8 +17,8 @@ class Witness(Protocol):
     def connections(self) -> Counter[str] | None:
         """How many each pod has had so far, where they can be seen."""
 
-    def record_connections(self) -> None:
-        """From now on. The earlier ones were the drill's own probes."""
+    def record_connections(self, owner: str) -> None:
+        """Those to one workload, from now on. The earlier ones were the drill's own probes."""
 
     def record_processes(self) -> None: ...
 

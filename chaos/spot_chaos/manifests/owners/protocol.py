@@ -21,7 +21,10 @@ class Owner(Protocol):
     short_name: str  # as kubectl takes it
     shape: type[schema.View] = schema.Controller
     template_at: tuple[Key, ...] = ("spec", "template")
-    replicas_at: tuple[Key, ...] = ("spec", "replicas")
+    replicas_at: tuple[Key, ...] = ("spec", "replicas")  # empty where the number of pods cannot be set
+    is_scaled: bool = True  # it keeps a number of pods running, and is whole when they are all ready
+    on_every_node: bool = False
+    runs_to_completion: bool = False
     takes_strategic_merge: bool = True  # a patch of a custom resource replaces each list whole
 
     def api_path(self, namespace: str, name: str) -> str:
