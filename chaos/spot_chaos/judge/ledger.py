@@ -57,6 +57,11 @@ class Attempt(Struct, kw_only=True, gc=False):
         return self.error in CONNECT_ERRORS or (self.error == "closed" and not self.reused)
 
     @property
+    def was_never_read(self) -> bool:
+        """The kernel resets a new connection whose request nobody has read."""
+        return self.error == "closed" and self.unread and not self.reused
+
+    @property
     def met_a_closing_connection(self) -> bool:
         return self.reused and self.error == "closed"
 

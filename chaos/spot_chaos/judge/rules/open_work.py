@@ -53,8 +53,7 @@ def _work_cancelled(drill: ObservedDrill, pod: ReclaimedPod, attempts: list[Atte
 
 
 def _backlog_dropped(drill: ObservedDrill, pod: ReclaimedPod, attempts: list[Attempt]) -> Diagnosis | None:
-    """The kernel resets a connection whose request nobody has read."""
-    never_read = attempts and all(each.unread and not each.reused for each in attempts)
+    never_read = attempts and all(each.was_never_read for each in attempts)
     if not (never_read and drill.open_work[pod.name].finished_after_s):
         return None
     queue_s = drill.traffic.slowest_ok_s

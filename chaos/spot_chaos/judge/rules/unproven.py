@@ -26,7 +26,7 @@ def is_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
     pod = drill.traffic.reclaimed_pod_of(attempt)
     if pod and attempt.end >= pod.death and pod.outcome == "killed-with-node":
         return False
-    if pod and (drill.found_no_server(attempt) or _was_never_read(attempt)) and _routed_too_late(drill, pod, attempt):
+    if pod and (drill.found_no_server(attempt) or attempt.was_never_read) and _routed_too_late(drill, pod, attempt):
         return True
     if (not pod or drill.found_no_server(attempt)) and _survivor_starved(drill, attempt):
         return True
@@ -50,10 +50,6 @@ def met_tomcats_race(attempt: Attempt, pod: ReclaimedPod) -> bool:
     return is_bad_request and pod.signal_at <= attempt.end <= pod.signal_at + _PAUSES_WITHIN_S
 
 
-def _was_never_read(attempt: Attempt) -> bool:
-    return attempt.error == "closed" and attempt.unread and not attempt.reused
-
-
 def _survivor_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
     """A pod that missed its probes while no CPU was to spare took its capacity with it."""
     return any(
@@ -73,7 +69,7 @@ def _routed_too_late(drill: ObservedDrill, pod: ReclaimedPod, attempt: Attempt) 
     began_at = max(pod.deleting.t, signal.t - hook_s) if signal and hook_s is not None else pod.deleting.t
     due_at = began_at + drill.routing.lag_s
     on_time = attempt.start <= due_at + (AT_ONCE_S if drill.machine.contended(began_at, due_at) else SETTLES_WITHIN_S)
-    was_taken_on = was_open_at_stop(attempt, pod) and not _was_never_read(attempt)
+    was_taken_on = was_open_at_stop(attempt, pod) and not attempt.was_never_read
     if on_time or was_taken_on or drill.routing.outage_at(attempt.start):
         return False
     if drill.scenario.through and not attempt.was_not_accepted:  # the hop may be the one that is late
