@@ -63,7 +63,7 @@ def test_a_worker_with_no_service_is_judged_by_its_jobs(spot, tmp_path):
     worker = {"command": ["bash", "-c", script], "ports": [], "readinessProbe": None}
     workload, _ = objects(container=worker, prestop=0)
     app = spot.deploy(write(tmp_path, [workload]), job_accepted=r"took (\S+)", job_finished=r"did (\S+)")
-    result = spot.reclaim(app, eviction_delay=0)
+    result = spot.reclaim(app, eviction_delay=0, redelivery=0)
 
     assert (result.verdict, result.findings[0].kind) == ("fail", "accepted-work-lost")
     assert result.report.jobs.lost == 1

@@ -18,7 +18,7 @@ from support.histories import (
 
 NO_HOOK = Container(name=MAIN)
 PROXY = Container(name="proxy", role="sidecar")
-JOBS = {"job_accepted": r"took (\w+)", "job_finished": r"did (\w+)"}
+JOBS = {"job_accepted": r"took (\w+)", "job_finished": r"did (\w+)", "redelivery": 0}
 REFUSAL = "Cannot evict pod as it would violate the pod's disruption budget."
 
 

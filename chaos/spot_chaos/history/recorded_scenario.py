@@ -8,6 +8,7 @@ from functools import cached_property
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from spot_chaos.scenario.clouds import CLOUDS
 
@@ -101,6 +102,7 @@ class RecordedScenario(Struct, kw_only=True, frozen=True):
     failure_line: tuple[RecordedPattern, ...] = ()
     job_accepted: str | None = None
     job_finished: str | None = None
+    redelivery: float | None = 0.0  # None is not stated. Before this option, no job was taken to come back
     allow_lost: int = 0
     waive: tuple[str, ...] = ()
     report_only: bool = False
@@ -112,6 +114,8 @@ class RecordedScenario(Struct, kw_only=True, frozen=True):
             for regex in (self.job_accepted, self.job_finished):
                 if _check_regex(regex).groups != 1:
                     raise ValueError("each job pattern needs exactly one group")
+        else:  # so that runs from before and after the option have the same terms
+            force_setattr(self, "redelivery", None)
 
 
 def _check_regex(source: str | None) -> re.Pattern[str]:

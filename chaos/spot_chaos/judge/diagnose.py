@@ -6,7 +6,7 @@ from spot_chaos._util.phrases import counted
 from spot_chaos.judge.ledger import Attempt, AttemptId
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
-from spot_chaos.judge.rules import doubts, drains, losses, pods, recovery, unproven, upstream, warnings
+from spot_chaos.judge.rules import doubts, drains, jobs, losses, pods, recovery, unproven, upstream, warnings
 from spot_chaos.judge.rules.diagnosis import QUIETER_MACHINE, Diagnosis, errors_of
 
 # Each gets the lost attempts that no rule before it has claimed.
@@ -16,6 +16,7 @@ _ON_THE_DRILL = (
     losses.survivors_overloaded,
     losses.unexplained_loss,
 )
+_GENERAL = (recovery.no_recovery, *doubts.RULES, jobs.awaiting_redelivery, *warnings.RULES, drains.unproven_drain)
 
 
 class Diagnoser:
@@ -31,7 +32,7 @@ class Diagnoser:
         for pod in drill.reclaimed:
             self._add([losses.sidecar_died_first(drill, pod, self._left(drill.losses_on(pod)))], pod)
             self._add(pods.container_faults(drill, pod), pod)
-            self._add(pods.accepted_work_lost(drill, pod), pod)
+            self._add(jobs.accepted_work_lost(drill, pod), pod)
         for pod in drill.reclaimed:
             self._add([upstream.stale_upstream(drill, pod, self._left(drill.losses))], pod)
         self._add([_starved([attempt for attempt in self._left(drill.losses) if attempt.id in self._starved])])
@@ -41,7 +42,7 @@ class Diagnoser:
                 self._add([rule(drill, pod, self._left(drill.losses_on(pod)))], pod)
         for loss_rule in _ON_THE_DRILL:
             self._add(loss_rule(drill, self._left(drill.losses)))
-        for general_rule in (recovery.no_recovery, *doubts.RULES, *warnings.RULES, drains.unproven_drain):
+        for general_rule in _GENERAL:
             self._add(general_rule(drill))
 
     def _left(self, attempts: list[Attempt]) -> list[Attempt]:

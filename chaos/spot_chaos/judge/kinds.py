@@ -50,6 +50,7 @@ DoubtKind = Literal[
     "errors-before-notice",
     "no-traffic",
     "unclear-jobs",
+    "awaiting-redelivery",
     "starved-machine",
     "unproven-drain",
 ]

@@ -44,7 +44,7 @@ class ObservedDrill:
         self.zero = notice.t if notice else self.since if self.steady else evidence.began_at
 
         pods = reclaimed_pods(evidence)
-        self.jobs = JobBook(evidence, pods, noticed_at) if self.scenario.job_accepted else None
+        self.jobs = JobBook(evidence, pods, noticed_at, self.machine) if self.scenario.job_accepted else None
         self.latecomers = [pod for pod in pods if self._came_late_and_never_served(pod)]
         self.reclaimed = [pod for pod in pods if pod not in self.latecomers]
         self.availability = Availability(evidence, self.reclaimed, noticed_at)

@@ -142,8 +142,11 @@ class Jobs(Struct, kw_only=True):
 
     accepted: int
     finished: int
-    lost: int
+    lost: int  # for good
     done_twice: int
+    waiting: int = 0  # unfinished when the drill ended, and not proved lost
+    taken_over: int = 0
+    stall_s: float | None = None  # the longest from a pod's end until another took over one of its jobs
 
 
 class ControlResult(Struct, kw_only=True):

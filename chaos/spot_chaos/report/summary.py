@@ -23,6 +23,8 @@ def headline(result: Result) -> str:
         parts.append(f"{result.requests.lost:,} of {counted(result.requests.sent, 'request')} lost")
     if result.jobs:
         parts.append(f"{result.jobs.lost:,} of {counted(result.jobs.accepted, 'job')} lost")
+        if result.jobs.stall_s:
+            parts.append(f"work stood still for {seconds(result.jobs.stall_s)}")
     if (margin := least_margin(result)) is not None and margin > 0 and result.verdict == "pass":
         parts.append("drain not exercised" if "drain" in result.not_checked else f"{seconds(margin)} to spare")
     if "marker" in result.not_checked and result.verdict == "pass":
@@ -84,7 +86,11 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
         yield "Requests", _requests(result)
     if jobs := result.jobs:
         counts = f"{jobs.accepted:,} accepted, {jobs.finished:,} finished"
-        yield "Jobs", f"{counts}, {jobs.lost:,} lost, {jobs.done_twice:,} done twice"
+        waiting = f", {jobs.waiting:,} still waiting" if jobs.waiting else ""
+        yield "Jobs", f"{counts}, {jobs.lost:,} lost{waiting}, {jobs.done_twice:,} done twice"
+        if jobs.stall_s is not None:
+            taken = counted(jobs.taken_over, "job")
+            yield "Takeover", f"{taken} stood still for up to {seconds(jobs.stall_s)} before another pod took over"
     if control := result.control:
         rollout = f"{control.drained} of {counted(control.pods, 'pod')} drained and {_share(control.requests)}"
         yield "Control", f"in a rolling update {rollout}; in the reclaim {_share(result.requests)}"

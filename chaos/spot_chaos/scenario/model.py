@@ -145,6 +145,7 @@ class Scenario(BaseModel):
     failure_line: Annotated[tuple[LinePattern, ...], Many] = ()
     job_accepted: JobPattern | None = None
     job_finished: JobPattern | None = None
+    redelivery: Duration | None = None
     allow_lost: int = Field(0, ge=0)
     waive: Annotated[tuple[Annotated[str, Lower], ...], Many] = ()
     report_only: bool = False
@@ -157,6 +158,8 @@ class Scenario(BaseModel):
         for one, other in [("job_accepted", "job_finished"), ("remote_workers", "load_bind")]:
             if bool(getattr(self, one)) != bool(getattr(self, other)):
                 raise ValueError(f"{one} and {other} go together")
+        if self.redelivery is not None and not self.job_accepted:
+            raise ValueError("redelivery needs job_accepted and job_finished")
         return self
 
     @classmethod

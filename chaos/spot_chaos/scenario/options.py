@@ -93,6 +93,7 @@ VERDICT = (
     Option("failure_line", "PATTERN", "A line that means that the drain failed.", repeats=True),
     Option("job_accepted", "REGEX", "A log line whose one group is the id of an accepted job."),
     Option("job_finished", "REGEX", "The same for a finished job."),
+    Option("redelivery", "TIME", "The longest that the broker takes to hand on a dead pod's job; 0 for no broker."),
     Option("allow_lost", "N", "Pass with up to N lost requests."),
     Option("waive", "KIND", "Do not fail for this kind of finding.", repeats=True),
     Option("report_only", None, "Report the verdict, but do not fail."),

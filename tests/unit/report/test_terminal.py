@@ -94,6 +94,14 @@ def test_retries_jobs_and_the_control_keep_their_raw_counts():
     assert "report only" in text
 
 
+def test_waiting_jobs_and_the_stall_are_told_apart_from_lost_jobs():
+    jobs = Jobs(accepted=50, finished=44, lost=3, done_twice=1, waiting=2, taken_over=4, stall_s=45.25)
+    text = said(failing(jobs=jobs))
+    assert "3 of 50 jobs lost, work stood still for 45.2 s" in text
+    assert "3 lost, 2 still waiting, 1 done twice" in text
+    assert "4 jobs stood still for up to 45.2 s" in text
+
+
 @pytest.mark.parametrize(
     ("times", "expected"),
     [

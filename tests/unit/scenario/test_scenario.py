@@ -23,6 +23,7 @@ def test_the_command_line_s_texts_become_values():
         ({"marker": {"txt": "a"}}, "did you mean 'text'?"),
         ({"in_flight": 5, "rate": 5}, "exclude each other"),
         ({"job_accepted": "a (.+)"}, "go together"),
+        ({"redelivery": 0}, "redelivery needs job_accepted"),
         ({"job_accepted": "a", "job_finished": "(b)"}, "job_accepted: needs exactly one group"),
         ({"path": "orders"}, "path: "),
         ({"name": "../up"}, "name: "),

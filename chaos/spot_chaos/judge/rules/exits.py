@@ -21,8 +21,8 @@ def explain_exit(drill: ObservedDrill, pod: ReclaimedPod, ending: Ending) -> Dia
         return held
     if ending.marker or (unprompted and not ending.exited_cleanly):
         return bad_exit(pod, ending)
-    jobs_lost = drill.jobs and ending.is_main and drill.jobs.lost.get(pod.name)
-    if ending.is_main and (dropped(drill, pod) or jobs_lost):
+    left_jobs = drill.jobs and drill.jobs.left_open_by(pod.name)
+    if ending.is_main and (dropped(drill, pod) or left_jobs):
         return left_work_open(drill, pod)
     return _lost_marker(pod, ending) if ending.exited_cleanly else bad_exit(pod, ending)
 

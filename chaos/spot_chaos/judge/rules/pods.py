@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spot_chaos._util.phrases import counted, listed
-from spot_chaos.history.events import Trouble
+from spot_chaos._util.phrases import counted
 from spot_chaos.judge.endings import Ending
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
@@ -81,19 +80,3 @@ def _unless_starved(drill: ObservedDrill, pod: ReclaimedPod, ending: Ending, fou
         fix=QUIETER_MACHINE,
         setting=None,
     )
-
-
-def accepted_work_lost(drill: ObservedDrill, pod: ReclaimedPod) -> Iterator[Diagnosis]:
-    evidence, jobs = drill.evidence, drill.jobs
-    # A job is lost only if no log shows it finished, up to the very end of the drill.
-    provable = evidence.logs_whole and not evidence.first(Trouble)
-    if jobs and provable and jobs.totals.finished and (lost := jobs.lost.get(pod.name)):
-        yield Diagnosis(
-            "accepted-work-lost",
-            f"{pod.name} accepted {counted(len(lost), 'job')} that no pod finished: "
-            f"{listed([job for _, job in lost])}.",
-            "Await the executor before closing pools and logging the marker, or acknowledge only finished jobs.",
-            evidence=[(t, f"{pod.name} accepts job {job}") for t, job in lost[:1]] + story(pod, pod.main),
-            setting="workload",
-            breach=True,
-        )
