@@ -1,0 +1,4 @@
+resources:
+  - redis.yaml
+  - producer.yaml
+  - worker.yaml

@@ -1,0 +1,4 @@
+resources:
+  - kafka.yaml
+  - producer.yaml
+  - worker.yaml
