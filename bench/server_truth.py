@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
-from server_table import GRACE_S, PORT, PRESTOP_S, SIDECAR_IMAGE, Variant, row, variants
+from server_table import GRACE_S, HTTP1_SERVERS, PORT, PRESTOP_S, SIDECAR_IMAGE, Variant, row, variants
 
 CLIENTS = 40
 WARM_UP_S = 7
@@ -127,7 +127,7 @@ def main() -> int:
     parser.add_argument("--logs", action="store_true", help="print each server's log to stderr")
     options = parser.parse_args()
     try:
-        chosen = variants(options.names)
+        chosen = variants(HTTP1_SERVERS, options.names)
     except ValueError as error:
         parser.error(str(error))
     print(row("Server", "Variant", "Served after the signal", "Resendable", "Lost", "Exit", "Truth"))

@@ -1,9 +1,10 @@
-"""Drills each real server as a new user would, with no option but --path, and compares the verdict with the truth.
+"""Drills each real server as a new user would, and compares the verdict with the truth.
 
-    clusters/offline/lab run python bench/servers.py [--jobs N] [NAME…]
+    clusters/offline/lab run python bench/servers.py [--protocols] [--jobs N] [NAME…]
 
-It needs the images of `make -C workloads/servers`, and is quickest on a cluster kept by `spot-chaos up`. Exits with 1
-on a wrong verdict, first finding or fix. docs/servers.md has the method.
+It needs the images of `make -C workloads/servers`, or with --protocols those of `make -C workloads/protocols`, and is
+quickest on a cluster kept by `spot-chaos up`. Exits with 1 on a wrong verdict, first finding or fix. docs/servers.md
+has the method.
 """
 
 import argparse
@@ -17,7 +18,17 @@ from pathlib import Path
 from typing import Any
 
 from commands import reports
-from server_table import GRACE_S, PORT, PRESTOP_S, SIDECAR_IMAGE, Variant, row, variants
+from server_table import (
+    GRACE_S,
+    HTTP1_SERVERS,
+    PORT,
+    PRESTOP_S,
+    PROTOCOL_SERVERS,
+    SIDECAR_IMAGE,
+    Variant,
+    row,
+    variants,
+)
 
 from spot_chaos.judge.runtimes import known_runtimes
 
@@ -55,7 +66,7 @@ def drill(variant: Variant, scratch: Path) -> tuple[str, bool]:
     folder.mkdir()
     (folder / "app.json").write_text(json.dumps(manifest(variant), indent=1))
     with (folder / "terminal.txt").open("w") as terminal:
-        command = ["spot-chaos", "run", "app.json", "--path", variant.path]
+        command = ["spot-chaos", "run", "app.json", *variant.flags]
         code = subprocess.run(command, cwd=folder, stdout=terminal, stderr=subprocess.STDOUT).returncode
     verdict = VERDICTS.get(code, f"exit {code}")
     findings = [finding for report in reports(folder) for finding in report["findings"]]
@@ -76,10 +87,11 @@ def drill(variant: Variant, scratch: Path) -> tuple[str, bool]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", help="SERVER, VARIANT or SERVER/VARIANT; all by default")
+    parser.add_argument("--protocols", action="store_true", help="drill the HTTP/2, gRPC and WebSocket servers")
     parser.add_argument("--jobs", type=int, default=1, help="how many commands run at once")
     options = parser.parse_args()
     try:
-        chosen = variants(options.names)
+        chosen = variants(PROTOCOL_SERVERS if options.protocols else HTTP1_SERVERS, options.names)
     except ValueError as error:
         parser.error(str(error))
     scratch = Path(tempfile.mkdtemp(prefix="servers-"))
