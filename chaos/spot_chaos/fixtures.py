@@ -7,6 +7,7 @@ from functools import wraps
 from pathlib import Path
 
 from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
+from spot_chaos._util.text import harmless
 from spot_chaos.cluster.metadata_addresses import ENDPOINT
 from spot_chaos.cluster.protocols import Cluster
 from spot_chaos.drill.on_cluster import Drill
@@ -17,7 +18,6 @@ from spot_chaos.report.live import LiveView
 from spot_chaos.report.terminal import plain_text
 from spot_chaos.scenario import options as flags
 from spot_chaos.scenario.model import Scenario, overridden
-from spot_chaos._util.text import harmless
 lazy from spot_chaos.fleet.members import members_of
 lazy from spot_chaos.fleet.runner import Fleet
 lazy from spot_chaos.report.folder import prepare_index
@@ -104,13 +104,18 @@ class FleetResult:
         """AssertionError if any failed; otherwise BadInput or Inconclusive if any did not pass."""
         self._looked_at = True
         if self._exit_code:
-            raise {BadInput.exit_code: BadInput, Inconclusive.exit_code: Inconclusive}.get(self._exit_code, AssertionError)(str(self))
+            raise {BadInput.exit_code: BadInput, Inconclusive.exit_code: Inconclusive}.get(
+                self._exit_code, AssertionError
+            )(str(self))
 
     def __bool__(self) -> bool:
         return not self._exit_code
 
     def __str__(self) -> str:
-        rows = (f"{label}: {entry.verdict}. {entry.message or ''}" for label, entry in labelled_worst_first([*self._entries.values()]))
+        rows = (
+            f"{label}: {entry.verdict}. {entry.message or ''}"
+            for label, entry in labelled_worst_first([*self._entries.values()])
+        )
         return harmless("\n".join([*map(str.rstrip, rows), f"Index: {self.folder / 'index.html'}"]))
 
 

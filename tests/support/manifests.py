@@ -75,6 +75,11 @@ def pdb(name="web", **spec):
     return body("PodDisruptionBudget", name, "policy/v1", spec={"selector": {"matchLabels": {"app": "web"}}, **spec})
 
 
+def node_pool(period):
+    spec = {"template": {"spec": {"terminationGracePeriod": period}}}
+    return body("NodePool", f"pool-{period}", "karpenter.sh/v1", spec=spec)
+
+
 def manifests(*bodies):
     return [Manifest(one, origin="k8s") for one in bodies]
 

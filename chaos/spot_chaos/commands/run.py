@@ -70,7 +70,9 @@ def run(
         check_comparable(before, [scenario.name for scenario in scenarios])
     is_one = len(scenarios) == 1 and not members
     homes = {each.name: out if is_one else out / each.name for each in scenarios}
-    rounds = [{name: home / f"run-{n + 1}" if repeat > 1 else home for name, home in homes.items()} for n in range(repeat)]
+    rounds = [
+        {name: home / f"run-{n + 1}" if repeat > 1 else home for name, home in homes.items()} for n in range(repeat)
+    ]
     plans = [(Plan.of(each), folders[each.name]) for each in singles if each.name in homes for folders in rounds]
     for home in homes.values():
         clear_series(home)
@@ -82,7 +84,9 @@ def run(
     jobs, nodes = min(jobs, len(plans) or 1), max(scenario.nodes for scenario in scenarios)
     with sigterm_interrupts(), closing(open_cluster(staging, jobs=jobs, nodes=nodes, keep=keep)) as cluster:
         with LiveView(sys.stderr) as view:
-            found = [entry for each in fleets for entry in each.run(cluster, view, last=each is fleets[-1] and not plans)]
+            found = [
+                entry for each in fleets for entry in each.run(cluster, view, last=each is fleets[-1] and not plans)
+            ]
             outcomes = Batch(cluster, plans, view).run(jobs)
         entries = [IndexEntry(plan.scenario.name, outcomes[folder], folder) for plan, folder in plans]
         entries += sorted(found, key=lambda entry: entry.name)
@@ -122,7 +126,11 @@ def _scenarios(sources: tuple[Path, ...], overrides: dict[str, object]) -> list[
         return [Scenario.of({"manifests": sources, **overrides})]
     if len(files) < len(sources):
         raise BadInput("name either manifests or scenario files, not both")
-    return [scenario.changed(overrides) for file in files for scenario in read_scenarios(file, all_workloads="all" in overrides)]
+    return [
+        scenario.changed(overrides)
+        for file in files
+        for scenario in read_scenarios(file, all_workloads="all" in overrides)
+    ]
 
 
 def _chosen(scenarios: list[Scenario], names: tuple[str, ...]) -> list[Scenario]:

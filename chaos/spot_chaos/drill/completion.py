@@ -1,7 +1,5 @@
 """Watching a Job after the reclaim, until it has completed or failed."""
 
-from contextlib import closing
-
 from spot_chaos.drill.deployment import DeployedWorkload
 from spot_chaos.history.events import JobState
 from spot_chaos.kube.api import Json, condition

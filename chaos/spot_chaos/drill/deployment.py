@@ -4,8 +4,8 @@ import re
 import socket
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 from contextlib import ExitStack, suppress
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from spot_chaos._util.errors import Inconclusive

@@ -113,7 +113,9 @@ class DrillGroup:
         scenario, parts = self._members[0].scenario, [member.part for member in self._members]
         self._leased.deploy(parts, scenario, once_equipped=lambda: self._open(lambda member: [member.equipped]))
         deployment = self._leased.deployment
-        self.never_ready = dict(deployment.readiness.failures(max(each.scenario.ready_timeout for each in self._members)))
+        self.never_ready = dict(
+            deployment.readiness.failures(max(each.scenario.ready_timeout for each in self._members))
+        )
         for member, deployed in zip(self._members, deployment.workloads, strict=True):
             member.deployed, member.refusal = deployed, self.never_ready.get(member.plan.owner)
         self._open(lambda member: [member.ready])

@@ -45,7 +45,9 @@ class LeasedDeployment:
 
     def reclaim(self, scenario: Scenario) -> None:
         plan, on_staging = self.deployment.workloads[0].plan, isinstance(self._lease, StagingLease)
-        reclaim_for(scenario, plan, on_staging=on_staging)(self.deployment, scenario, self._recorder, self._phases).run()
+        reclaim_for(scenario, plan, on_staging=on_staging)(
+            self.deployment, scenario, self._recorder, self._phases
+        ).run()
 
     def collect(self) -> None:
         if hasattr(self, "deployment"):

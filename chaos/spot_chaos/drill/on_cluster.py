@@ -1,25 +1,23 @@
 """A drill on a cluster, from its lease to its recovery."""
 
 import time
+from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import override
 
 from spot_chaos._util.errors import BadInput
-from spot_chaos.cluster.protocols import Cluster, Lease
-from spot_chaos.cluster.staging import StagingLease
-from abc import abstractmethod
+from spot_chaos.cluster.protocols import Cluster
 from spot_chaos.drill.completion import watch_completion
-from spot_chaos.manifests.owners import owner_of
-from spot_chaos.drill.leased import LeasedDeployment
 from spot_chaos.drill.deployment import DeployedWorkload, DrillPart
-from spot_chaos.drill.disruptions import reclaim_for
 from spot_chaos.drill.disruptions.rolling_update import RollingUpdate
+from spot_chaos.drill.leased import LeasedDeployment
 from spot_chaos.drill.plan import Plan
 from spot_chaos.drill.recovery import watch_recovery
 from spot_chaos.drill.steps import Steps
 from spot_chaos.history.events import Control
 from spot_chaos.history.recorder import Listener
+from spot_chaos.manifests.owners import owner_of
 from spot_chaos.manifests.secrets import secret_values
 from spot_chaos.metadata.server import MetadataServer
 from spot_chaos.scenario.model import Scenario

@@ -14,9 +14,9 @@ from spot_chaos.manifests.describe import describe
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest
 from spot_chaos.manifests.owners import OWNERS, owner_of
-from spot_chaos.manifests.reading import Reading
 from spot_chaos.manifests.pod_specs import containers_of, pod_template
 from spot_chaos.manifests.reader import read_manifests
+from spot_chaos.manifests.reading import Reading
 from spot_chaos.manifests.target import Target, check_runnable, find_target, replaced_images
 from spot_chaos.manifests.way_in import WayIn, find_way_in
 from spot_chaos.scenario.model import Scenario

@@ -6,7 +6,6 @@ from spot_chaos._util.errors import Inconclusive
 from spot_chaos.drill.deployment import DeployedWorkload
 from spot_chaos.drill.evidence.pods import TrackedPod
 from spot_chaos.history.events import Recovery
-from spot_chaos.history.recorder import Recorder
 from spot_chaos.kube.api import is_ready
 from spot_chaos.scenario.model import Scenario
 

@@ -34,7 +34,9 @@ def next_group(waiting: Sequence[Candidate], calls: Calls, *, workloads: int) ->
     """The first that waits, with all that can join it. Each of the other `workloads` needs a pod too."""
     group, room = [waiting[0]], MOST_PODS - _SYSTEM_PODS - workloads - waiting[0].plan.workload.replicas
     for candidate in waiting[1:]:
-        has_room = len(group) < min(each.most for each in (*group, candidate)) and candidate.plan.workload.replicas <= room
+        has_room = (
+            len(group) < min(each.most for each in (*group, candidate)) and candidate.plan.workload.replicas <= room
+        )
         if has_room and all(_may_share(candidate, other, calls) for other in group):
             group.append(candidate)
             room -= candidate.plan.workload.replicas
@@ -48,7 +50,9 @@ def _may_share(one: Candidate, other: Candidate, calls: Calls) -> bool:
     return (
         one.member.source == other.member.source
         and all(getattr(a.scenario, name) == getattr(b.scenario, name) for name in _OF_THE_RECLAIM)
-        and not (a.owner == b.owner or one.ties & other.ties or len(homes) > 1 or _needs_its_own(a) or _needs_its_own(b))
+        and not (
+            a.owner == b.owner or one.ties & other.ties or len(homes) > 1 or _needs_its_own(a) or _needs_its_own(b)
+        )
         and b.owner not in reached_from(a.owner, calls)
         and a.owner not in reached_from(b.owner, calls)
     )

@@ -52,7 +52,9 @@ def _in_one_source(scenarios: list[Scenario], *, prefixed: bool) -> list[FleetMe
     workloads_meant(inventory, None)
 
     def member(scenario: Scenario, workload: Manifest, skipped: str | None = None, **options: object) -> FleetMember:
-        return FleetMember(scenario.changed({"all": False, "workload": full_title(workload, identity), **options}), skipped)
+        return FleetMember(
+            scenario.changed({"all": False, "workload": full_title(workload, identity), **options}), skipped
+        )
 
     named = [(each, _the_one(inventory, each.workload)) for each in scenarios if each.workload]
     members = [member(scenario, workload) for scenario, workload in named]
@@ -65,7 +67,9 @@ def _in_one_source(scenarios: list[Scenario], *, prefixed: bool) -> list[FleetMe
             name = workload.name if uses[workload.name] == 1 else full_title(workload, identity).lower()
             name = re.sub(r"[^A-Za-z0-9._-]+", "-", f"{scenario.name}-{name}" if prefixed else name)
             images = [option for option in scenario.image if option.partition("=")[0] in _containers(workload)]
-            skipped = _why_skipped(workload, inventory) if workload in services else f"It is a {workload.kind}. {_NAME_IT}"
+            skipped = (
+                _why_skipped(workload, inventory) if workload in services else f"It is a {workload.kind}. {_NAME_IT}"
+            )
             members.append(member(scenario, workload, skipped, name=name, image=images))
     return members
 

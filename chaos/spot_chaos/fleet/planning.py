@@ -48,7 +48,9 @@ class FleetManifests:
         except BadInput as error:
             return self.leave_out(workload, str(error))
         for name, image in wanted.items():
-            self._notes.append(f"container {name} of {workload} ran {image} in place of {containers[name].get('image')}")
+            self._notes.append(
+                f"container {name} of {workload} ran {image} in place of {containers[name].get('image')}"
+            )
             containers[name]["image"] = image
         return None
 
@@ -82,7 +84,9 @@ class FleetManifests:
 
     def leave_out_unrunnable(self) -> None:
         """One round can lead to another, as when a workload needs a Secret that is broken."""
-        drilled: dict[Manifest, dict[str, str]] = {self._by_title[each.title]: {} for each in self._members if not each.skipped}
+        drilled: dict[Manifest, dict[str, str]] = {
+            self._by_title[each.title]: {} for each in self._members if not each.skipped
+        }
         while problems := list(obstacles_of_each(self._manifests, self._inventory, drilled)):
             for manifest, problem in problems:
                 self.leave_out(manifest, problem)
@@ -106,7 +110,12 @@ class FleetManifests:
             workload = self._by_title[member.title]
             stands_by = not member.skipped and member.title not in {*titles, *self._left_out}
             scales_freely = workload.kind == "Deployment" and not self._inventory.scalings(workload)
-            if stands_by and scales_freely and (dig(workload.body, "spec", "replicas") or 0) > 1 and not ties & self.ties(member):
+            if (
+                stands_by
+                and scales_freely
+                and (dig(workload.body, "spec", "replicas") or 0) > 1
+                and not ties & self.ties(member)
+            ):
                 workload.body["spec"]["replicas"] = 1
                 self._notes.append(f"{workload} ran with 1 replica, as it was not reclaimed")
 
@@ -127,7 +136,9 @@ def _probe_request(scenario: Scenario, target: Target) -> dict[str, object]:
     """The options that send the readiness probe's request, where the scenario has none of its own."""
     if scenario.model_fields_set & {"path", "locustfile", "through", "protocol", "method", "body"}:
         return {}
-    container = next(each for each in containers_of(pod_template(target.workload.body)) if each["name"] == target.container)
+    container = next(
+        each for each in containers_of(pod_template(target.workload.body)) if each["name"] == target.container
+    )
     probe = dig(container, "readinessProbe", "httpGet") or {}
     named = {port.get("name"): port["containerPort"] for port in container.get("ports") or []}
     if not probe or named.get(probe["port"], probe["port"]) != target.target_port or probe.get("scheme") == "HTTPS":

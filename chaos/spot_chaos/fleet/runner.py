@@ -41,7 +41,9 @@ class Fleet:
             manifests.leave_out_foreign_images()
             for member in (each for each in self._wanted if each.source == source and not each.skipped):
                 try:
-                    self._waiting.append(Candidate(member, manifests.plan(member), manifests.ties(member), len(members)))
+                    self._waiting.append(
+                        Candidate(member, manifests.plan(member), manifests.ties(member), len(members))
+                    )
                 except BadInput as error:
                     self._outcomes[member.scenario.name] = error
 
@@ -104,7 +106,9 @@ class Fleet:
             return None
         before += f", its verdict was {outcome.verdict}" + "".join(f" ({each.kind})" for each in outcome.findings[:1])
         reached = reached_from(owner, self._calls)
-        if outcome.verdict != "pass" and (called := [each.member.title for each in group if each.plan.owner in reached]):
+        if outcome.verdict != "pass" and (
+            called := [each.member.title for each in group if each.plan.owner in reached]
+        ):
             return f"it was drilled again apart from {listed(called)}, which it calls: {before}"
         return f"it was drilled again with more of the machine: {before}" if needs_more_room(outcome) else None
 
@@ -112,6 +116,8 @@ class Fleet:
         name = member.scenario.name
         if member.skipped:
             reason = self._left_out[member.source].get(member.title)
-            return IndexEntry(name, Skipped(f"{member.skipped} It could not run: {reason}" if reason else member.skipped))
+            return IndexEntry(
+                name, Skipped(f"{member.skipped} It could not run: {reason}" if reason else member.skipped)
+            )
         folder = self._folders[name]
         return IndexEntry(name, self._outcomes[name], folder if folder.exists() else None)

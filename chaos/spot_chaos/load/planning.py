@@ -37,7 +37,9 @@ def check_load(scenario: Scenario, *, pods: int) -> None:
     check_request(scenario)
 
 
-def make_plan(scenario: Scenario, *, url: str, pods: int, prestop_s: float, workload: str = "", shared_by: int = 1) -> LoadPlan:
+def make_plan(
+    scenario: Scenario, *, url: str, pods: int, prestop_s: float, workload: str = "", shared_by: int = 1
+) -> LoadPlan:
     target = resolve(url)
     bind = _bind(scenario)
     if is_loopback(target) and bind[0] != "localhost" and not bind[0].startswith("127."):

@@ -37,7 +37,14 @@ class LoadRun:
 
     def start(self, scenario: Scenario, *, url: str, pods: int, prestop_s: float, spring_boot: bool = False) -> None:
         """`url` is scheme://host:port. Returns at once, or once it has loaded a locustfile or asked for a schema."""
-        plan = make_plan(scenario, url=url, pods=pods, prestop_s=prestop_s, workload=self._recorder.workload, shared_by=self._shared_by)
+        plan = make_plan(
+            scenario,
+            url=url,
+            pods=pods,
+            prestop_s=prestop_s,
+            workload=self._recorder.workload,
+            shared_by=self._shared_by,
+        )
         self._plan, self._timeout_s = plan, plan.timeout_s
         try:
             self._locust.begin(plan)
@@ -46,7 +53,9 @@ class LoadRun:
                 self._check_protocol(str(error).partition(": ")[0], [])
             raise
         self._may_raise = not (scenario.in_flight or scenario.rate or scenario.locustfile)
-        self._to_add = partial(clients_to_add, plan, pods=max(pods, 1), spring_boot=spring_boot, shared_by=self._shared_by)
+        self._to_add = partial(
+            clients_to_add, plan, pods=max(pods, 1), spring_boot=spring_boot, shared_by=self._shared_by
+        )
 
     def wait_steady(self) -> None:
         """Warm up, fix the clients' timeout and emit Steady. A later call starts afresh."""

@@ -15,6 +15,11 @@ def containers_of(template: dict[str, Any]) -> list[dict[str, Any]]:
     return [container for key in ("initContainers", "containers") for container in dig(template, "spec", key) or []]
 
 
+def is_critical(pod: dict[str, Any]) -> bool:
+    """Karpenter and the kubelet stop such a pod after the others."""
+    return dig(pod, "spec", "priorityClassName") in ("system-cluster-critical", "system-node-critical")
+
+
 def child(parent: dict[str, Any], key: str) -> dict[str, Any]:
     """The mapping under the key, made where it is missing or, as YAML gives for an empty key, None."""
     parent[key] = parent.get(key) or {}

@@ -43,7 +43,9 @@ def _places(reading: Reading, wanted: str | None) -> Iterator[list[Path]]:
         [*reading.source_of.values(), *(path for one in reading.unread for path in one.sources)]
     ):
         sources[_top(source)].append(source)
-    workloads = (source for one, source in reading.source_of.items() if one.is_a(*SCALED_OWNERS) and name in ("", one.name))
+    workloads = (
+        source for one, source in reading.source_of.items() if one.is_a(*SCALED_OWNERS) and name in ("", one.name)
+    )
     for top in dict.fromkeys(map(_top, workloads)):
         folders = [path if path.is_dir() else path.parent for path in sources[top]]
         yield [Path(os.path.commonpath(folders))] if top else sources[top]

@@ -4,15 +4,10 @@ import pytest
 
 from spot_chaos import BadInput
 from spot_chaos.drill.disruptions import karpenter, reclaim_for
-from support.manifests import deployment, service
+from support.manifests import deployment, node_pool, service
 from support.plans import plan_of
 
 STARTED = "1970-01-01T00:00:00Z"
-
-
-def node_pool(period):
-    spec = {"template": {"spec": {"terminationGracePeriod": period}}}
-    return {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": f"pool-{period}"}, "spec": spec}
 
 
 def pod(*, phase="Running", owner=None, metadata=None, **spec):

@@ -208,6 +208,9 @@ class Altered:
 
     def _add_service(self, plan: Plan) -> None:
         self._note(f"a Service for port {plan.target.target_port} was added")
-        spec = {"selector": {labels.DRILL: plan.id, labels.OWNER: plan.owner}, "ports": [{"port": plan.target.target_port}]}
+        spec = {
+            "selector": {labels.DRILL: plan.id, labels.OWNER: plan.owner},
+            "ports": [{"port": plan.target.target_port}],
+        }
         metadata = {"name": added_service(plan), "namespace": plan.namespace}
         self._add({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec})

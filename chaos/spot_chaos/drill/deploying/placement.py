@@ -8,10 +8,10 @@ from spot_chaos.cluster.protocols import Site
 from spot_chaos.drill.deploying.alterations import confine, on_node, out_of_harm
 from spot_chaos.drill.evidence.pods import PodWatch, TrackedPod
 from spot_chaos.drill.plan import Plan
-from spot_chaos.manifests.owners import owner_of
 from spot_chaos.history.recorder import Recorder
 from spot_chaos.kube.api import Api, ApiError, Json, pod_path
 from spot_chaos.kube.labels import PLACEMENT_GATE
+from spot_chaos.manifests.owners import owner_of
 
 _DAY_S = 24 * 3600
 
@@ -20,7 +20,13 @@ class Placement:
     """Sends each new pod of the workload to a doomed node or out of harm's way, once there is capacity for it."""
 
     def __init__(
-        self, api: Api, site: Site, plan: Plan, recorder: Recorder, pods: PodWatch, has_ended: Callable[[TrackedPod], bool]
+        self,
+        api: Api,
+        site: Site,
+        plan: Plan,
+        recorder: Recorder,
+        pods: PodWatch,
+        has_ended: Callable[[TrackedPod], bool],
     ) -> None:
         self._owner, self._on_every_node = plan.owner, owner_of(plan.target.workload).on_every_node
         self._api, self._site, self._recorder, self._pods, self._has_ended = api, site, recorder, pods, has_ended

@@ -8,13 +8,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
-from spot_chaos.kube.labels import OWNER, WORKLOAD
-from spot_chaos.manifests.objects import dig
-from spot_chaos.manifests.pod_specs import pod_template
 from spot_chaos._util.text import harmless
 from spot_chaos.drill.evidence.pods import PodWatch, TrackedPod, epoch
 from spot_chaos.history.recorder import Recorder
 from spot_chaos.kube.api import Api, Json, condition, is_ready, pod_path
+from spot_chaos.kube.labels import OWNER, WORKLOAD
+from spot_chaos.manifests.objects import dig
+from spot_chaos.manifests.pod_specs import pod_template
 
 _NO_IMAGE = re.compile(
     r"ErrImageNeverPull|InvalidImageName|ImagePullBackOff|ErrImagePull.*(not found|denied|lookup|no match for platform)"
@@ -113,7 +113,9 @@ class Readiness:
         """A pod may need another, as a service needs its database. Only a try after those are up is held against it."""
         if pod.of_workload and pod.ended:
             return "it ended before the drill began, so give it work that lasts longer"
-        others = [each for each in self._living() if each is not pod and not (pod.of_workload and each.owner == pod.owner)]
+        others = [
+            each for each in self._living() if each is not pod and not (pod.of_workload and each.owner == pod.owner)
+        ]
         if any(map(_is_on_its_way, others)):
             self._excused_until[pod.uid] = time.time()
         excused_until = self._excused_until.get(pod.uid, 0.0)
@@ -140,7 +142,11 @@ class Readiness:
         if not expected or sum(pod.owner == owner for pod in self._pods.living()) >= expected.pods:
             return None
         events = self._events(expected.namespace, "reason=FailedCreate")
-        own = (each for each in events if re.fullmatch(rf"{re.escape(expected.name)}(-\w+)?", each["involvedObject"]["name"]))
+        own = (
+            each
+            for each in events
+            if re.fullmatch(rf"{re.escape(expected.name)}(-\w+)?", each["involvedObject"]["name"])
+        )
         return next((each["message"] for each in own), None)
 
     def _events(self, namespace: str, selector: str) -> list[Json]:

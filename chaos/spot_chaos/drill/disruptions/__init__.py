@@ -8,7 +8,7 @@ from spot_chaos.drill.disruptions.node_shutdown import NodeShutdown
 from spot_chaos.drill.disruptions.own_handler import OwnHandler
 from spot_chaos.drill.disruptions.reclaim import Reclaim
 from spot_chaos.drill.plan import Plan
-from spot_chaos.scenario.clouds import CLOUDS
+from spot_chaos.manifests.terms import terms_of
 from spot_chaos.scenario.model import Scenario
 
 _RECLAIMS: tuple[type[Reclaim], ...] = (
@@ -24,12 +24,7 @@ def reclaim_for(scenario: Scenario, plan: Plan, *, on_staging: bool) -> type[Rec
         return NoNotice
     if scenario.handler == "none":
         return OwnHandler
-    named = {each.name: each for each in _RECLAIMS}.get(scenario.disruption or "")
     if on_staging:
         refuse_on_staging(scenario)
         return Drain
-    if named:
-        return named
-    if CLOUDS[scenario.cloud].pod_grace_s:
-        return NodeShutdown
-    return Karpenter if any("karpenter.sh/" in repr(each.body) for each in plan.manifests) else Drain
+    return {each.name: each for each in _RECLAIMS}[terms_of(scenario, plan.manifests).disruption]

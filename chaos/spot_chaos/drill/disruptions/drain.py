@@ -7,8 +7,8 @@ from spot_chaos._util.threads import for_each
 from spot_chaos.drill.disruptions.evicting import remove_pod
 from spot_chaos.drill.disruptions.reclaim import Reclaim
 from spot_chaos.history.events import Eviction
-from spot_chaos.kube.labels import WORKLOAD
 from spot_chaos.kube.api import Json, can_move
+from spot_chaos.kube.labels import WORKLOAD
 from spot_chaos.kube.taints import add_taint
 from spot_chaos.metadata.reader import NoticeReader, Unreadable
 from spot_chaos.scenario.clouds import CLOUDS, timing

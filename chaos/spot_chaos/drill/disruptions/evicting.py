@@ -35,7 +35,3 @@ def mark_disrupted(api: Api, pod: Json, reason: str) -> None:
 
 def is_owned_by(pod: Json, kind: str) -> bool:
     return any(owner["kind"] == kind for owner in pod["metadata"].get("ownerReferences", []))
-
-
-def is_critical(pod: Json) -> bool:
-    return pod["spec"].get("priorityClassName") in ("system-cluster-critical", "system-node-critical")

@@ -1,34 +1,21 @@
 """A reclaim as Karpenter deals with it, by kubernetes-sigs/karpenter's pkg/controllers/node/termination."""
 
-import math
 import time
-from contextlib import suppress
 from typing import override
 
-from spot_chaos._util.durations import parse_go_duration
-from spot_chaos.drill.disruptions.evicting import is_critical, is_owned_by, remove_pod
+from spot_chaos.drill.disruptions.evicting import is_owned_by, remove_pod
 from spot_chaos.drill.disruptions.reclaim import Reclaim
 from spot_chaos.drill.evidence.pods import epoch
 from spot_chaos.history.events import Eviction
 from spot_chaos.kube.api import Json
 from spot_chaos.kube.labels import WORKLOAD
 from spot_chaos.kube.taints import add_taint
-from spot_chaos.manifests.objects import Manifest, dig
+from spot_chaos.manifests.karpenter import DO_NOT_DISRUPT, TAINT, node_grace_s, tolerates_the_taint, undisrupted_for_s
+from spot_chaos.manifests.pod_specs import is_critical
 
-TAINT = {"key": "karpenter.sh/disrupted", "effect": "NoSchedule"}
-DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 10.0
 _LOOK_EVERY_S = 1.0
 _STUCK_AFTER_S = 60
-
-
-def tolerates_the_taint(pod: Json) -> bool:
-    def matches(toleration: Json) -> bool:
-        any_value = toleration.get("operator") == "Exists"
-        key = toleration.get("key") == TAINT["key"] or (any_value and not toleration.get("key"))
-        return key and (any_value or not toleration.get("value")) and toleration.get("effect", "") in ("", "NoSchedule")
-
-    return any(map(matches, pod["spec"].get("tolerations", [])))
 
 
 def is_awaited(pod: Json, now: float) -> bool:
@@ -39,28 +26,12 @@ def is_awaited(pod: Json, now: float) -> bool:
 
 
 def may_not_be_disrupted(pod: Json, now: float) -> bool:
-    """For good, or for a time from its start. Any other value of the annotation is ignored."""
-    value = dig(pod, "metadata", "annotations", DO_NOT_DISRUPT)
-    with suppress(ValueError):
-        started = pod["status"].get("startTime")
-        lasts_s = math.inf if value == "true" else parse_go_duration(value or "")
-        return lasts_s > 0 and (not started or now < epoch(started) + lasts_s)
-    return False
+    lasts_s, started = undisrupted_for_s(pod), pod["status"].get("startTime")
+    return lasts_s > 0 and (not started or now < epoch(started) + lasts_s)
 
 
 def group_of(pod: Json) -> tuple[bool, bool]:
     return is_critical(pod), is_owned_by(pod, "DaemonSet")
-
-
-def node_grace_s(manifests: list[Manifest]) -> float:
-    """The shortest terminationGracePeriod of the NodePools."""
-    pools = (each for each in manifests if (each.kind, each.group) == ("NodePool", "karpenter.sh"))
-    periods = (dig(pool.body, "spec", "template", "spec", "terminationGracePeriod") for pool in pools)
-    shortest_s = math.inf
-    for period in filter(None, periods):
-        with suppress(ValueError):  # the API server would refuse such a NodePool
-            shortest_s = min(shortest_s, parse_go_duration(str(period)))
-    return shortest_s
 
 
 class Karpenter(Reclaim):

@@ -7,10 +7,11 @@ their deletion from routing. docs/disruptions.md says how the two differ.
 from typing import override
 
 from spot_chaos._util.threads import for_each
-from spot_chaos.drill.disruptions.evicting import is_critical, mark_disrupted, remove_pod
+from spot_chaos.drill.disruptions.evicting import mark_disrupted, remove_pod
 from spot_chaos.drill.disruptions.reclaim import Reclaim
 from spot_chaos.drill.evidence.pods import TrackedPod
 from spot_chaos.kube.taints import add_taint
+from spot_chaos.manifests.pod_specs import is_critical
 from spot_chaos.scenario.clouds import NODE_SHUTDOWN_GRACE_S
 
 _REFUSES_PODS = {"key": "spot-chaos/shutting-down", "effect": "NoSchedule"}

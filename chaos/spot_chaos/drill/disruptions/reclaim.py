@@ -8,9 +8,9 @@ from functools import partial
 from typing import override
 
 from spot_chaos._util.errors import Inconclusive
-from spot_chaos.drill.disruptions.evicting import mark_disrupted
 from spot_chaos._util.threads import for_each
 from spot_chaos.cluster.protocols import DoomedNode
+from spot_chaos.drill.disruptions.evicting import mark_disrupted
 from spot_chaos.drill.disruptions.protocol import Disruption
 from spot_chaos.drill.evidence.pods import TrackedPod
 from spot_chaos.history.events import NodeKill, NodeRemoved, Notice

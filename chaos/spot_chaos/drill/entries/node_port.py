@@ -6,9 +6,9 @@ from typing import NamedTuple
 from spot_chaos.cluster.lease import KindLease
 from spot_chaos.drill.deploying.deployer import Deployer
 from spot_chaos.drill.plan import Plan
-from spot_chaos.manifests.objects import dig
 from spot_chaos.kube.api import Json
 from spot_chaos.kube.labels import DRILL
+from spot_chaos.manifests.objects import dig
 
 
 class NodePort(NamedTuple):

@@ -32,7 +32,13 @@ class KindWitness:
     signals_seen = True
 
     def __init__(
-        self, lease: KindLease, namespaces: set[str], recorder: Recorder, pods: PodWatch, node_ports: list[int], pod_port: int | None
+        self,
+        lease: KindLease,
+        namespaces: set[str],
+        recorder: Recorder,
+        pods: PodWatch,
+        node_ports: list[int],
+        pod_port: int | None,
     ) -> None:
         """With a `pod_port`, the connections that count are those that other pods open to it, and not the load's."""
         self._recorder, self._pods, self._survivor = recorder, pods, lease.survivor

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from spot_chaos.drill.plan import Plan
 from spot_chaos.history.events import (
     ContainerStarted,
     Event,

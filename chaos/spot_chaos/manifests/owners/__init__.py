@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from spot_chaos.manifests.owners.cron_job import CronJobOwner
 from spot_chaos.manifests.owners.daemon_set import DaemonSetOwner
+from spot_chaos.manifests.owners.deployment import DeploymentOwner
 from spot_chaos.manifests.owners.job import JobOwner
 from spot_chaos.manifests.owners.pod import PodOwner
-from spot_chaos.manifests.owners.deployment import DeploymentOwner
 from spot_chaos.manifests.owners.protocol import Owner
 from spot_chaos.manifests.owners.rollout import RolloutOwner
 from spot_chaos.manifests.owners.stateful_set import StatefulSetOwner
