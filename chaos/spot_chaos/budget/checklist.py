@@ -71,6 +71,10 @@ def _prestop(budget: Budget) -> tuple[Status, str]:
     usual = f"{SHORTEST_PRESTOP_S}-{LONGEST_PRESTOP_S} s"
     if budget.prestop_problem:
         return "error", f"preStop fails: {budget.prestop_problem}."
+    if budget.terms.is_node_shutdown:
+        status: Status = "unchecked" if not budget.prestop_known else "warning" if budget.prestop_s else "ok"
+        takes = secs(budget.prestop_s) + ("" if budget.prestop_known else " or more")
+        return status, f"preStop takes {takes}. In a node shutdown a sleep moves no routing, and only spends grace."
     if not budget.prestop_known:
         return "unchecked", f"preStop takes {secs(budget.prestop_s)} or more; only running it tells. Aim at {usual}."
     if budget.prestop_s > LONGEST_PRESTOP_S:
@@ -84,16 +88,19 @@ def _prestop(budget: Budget) -> tuple[Status, str]:
 
 
 def _notice(budget: Budget) -> tuple[Status, str]:
-    return (
-        "unchecked",
-        f"Collect the notice on each node and alert on it: `spot-chaos watch --cloud {budget.cloud.name}`.",
-    )
+    text = f"Collect the notice on each node and alert on it: `spot-chaos watch --cloud {budget.terms.cloud}`."
+    if budget.terms.disruption == "karpenter":
+        text += " Karpenter acts on it only with interruption handling, which on aws is off by default."
+    return "unchecked", text
 
 
 def _retries(budget: Budget) -> tuple[Status, str]:
     if budget.shutdown and budget.shutdown.retries:
         return "ok", f"The stored run sent the clients' retries, up to {budget.shutdown.retries} for a request."
-    return "unchecked", "Failing fast helps only clients that retry. Declare theirs to a drill with --retries."
+    why = "Failing fast helps only clients that retry"
+    if budget.terms.is_node_shutdown and budget.serves:
+        why = "Only retries save the connections that reach a pod as it stops"
+    return "unchecked", f"{why}. Declare the clients' own to a drill with --retries."
 
 
 _ITEMS = {

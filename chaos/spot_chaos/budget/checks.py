@@ -1,5 +1,6 @@
 """The faults that manifests show. An error is certain; a warning is a risk that only a drill can settle."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Literal
@@ -8,8 +9,10 @@ from spot_chaos.budget.model import Budget, secs
 from spot_chaos.history.facts import Place, Setting
 from spot_chaos.judge.kinds import KINDS, Kind
 from spot_chaos.judge.result import Finding
+from spot_chaos.scenario.clouds import NODE_SHUTDOWN_GRACE_S
 
 _NATIVE_SLEEP = "`preStop: {sleep: {seconds: 5}}`"
+_SLEEP_IS_WASTED = "in a node shutdown a sleep moves no routing, and only spends grace"
 
 
 def check_budget(budget: Budget) -> list[Finding]:
@@ -33,24 +36,24 @@ def _grace_to_set(budget: Budget, drain_s: float) -> str:
     if proposal.fits:
         return f"{chain} needs grace of {proposal.grace_s} s; you have {budget.workload.grace_s:g}"
     return (
-        f"No grace fits: {budget.cloud.name} allows at most {proposal.grace_s} s, "
+        f"No grace fits: {budget.terms.limited_by} allows at most {proposal.grace_s} s, "
         f"so {chain} must be {secs(proposal.faster_by_s)} faster"
     )
 
 
 def _grace_against_window(budget: Budget) -> Iterator[Finding]:
-    cloud, grace = budget.cloud, secs(budget.workload.grace_s)
+    terms, grace = budget.terms, secs(budget.workload.grace_s)
     fix = f"Set terminationGracePeriodSeconds to {budget.longest_grace_s} or less, and end the drain within it"
     if budget.shutdown and not budget.shutdown.cut_short:
         fix = _grace_to_set(budget, budget.shutdown.seconds)
     if budget.outlasts_window:
         summary = (
-            f"grace of {grace} starts {secs(cloud.eviction_delay_s)} into a {secs(cloud.window_s)} window, "
+            f"grace of {grace} starts {secs(terms.eviction_delay_s)} into a {secs(terms.window_s)} window, "
             "so the node dies before it ends"
         )
         yield _finding(budget, "window-overrun", "grace", summary, fix, certain=True)
     elif budget.granted_s < budget.workload.grace_s:
-        summary = f"{cloud.name} grants only {secs(budget.granted_s)} of the grace of {grace}"
+        summary = f"{terms.limited_by} grants only {secs(budget.granted_s)} of the grace of {grace}"
         yield _finding(budget, "window-overrun", "grace", summary, fix)
 
 
@@ -59,7 +62,7 @@ def _prestop_against_grace(budget: Budget) -> Iterator[Finding]:
         summary = "with grace of 0 s, preStop is skipped and the pod is gone at once"
         yield _finding(budget, "grace-overrun", "grace", summary, "Remove the setting, or raise it", certain=True)
     elif (
-        budget.prestop_s >= min(budget.granted_s, budget.cloud.window_s - budget.cloud.eviction_delay_s)
+        budget.prestop_s >= min(budget.granted_s, budget.terms.window_s - budget.terms.eviction_delay_s)
         and budget.prestop_s
     ):
         kind: Kind = "grace-overrun" if budget.prestop_s >= budget.granted_s else "window-overrun"
@@ -68,14 +71,16 @@ def _prestop_against_grace(budget: Budget) -> Iterator[Finding]:
             f"{secs(budget.granted_s)}, which leaves the process {secs(budget.available_s)}"
         )
         fix = "Cut preStop to 3-5 s, since it comes out of the grace period; or raise grace, if the window has room"
+        if budget.terms.is_node_shutdown:
+            fix = f"Take the sleep out of preStop: {_SLEEP_IS_WASTED}"
         yield _finding(budget, kind, "prestop", summary, fix, certain=True)
 
 
 def _shutdown_against_budget(budget: Budget) -> Iterator[Finding]:
     if budget.shutdown is None or not budget.overruns:
         return
-    drain_s, cloud = budget.shutdown.seconds, budget.cloud
-    node_first = budget.available_s >= round(cloud.window_s - cloud.eviction_delay_s - budget.prestop_s, 6)
+    drain_s, terms = budget.shutdown.seconds, budget.terms
+    node_first = budget.available_s >= round(terms.window_s - terms.eviction_delay_s - budget.prestop_s, 6)
     summary = (
         f"the shutdown takes {'more than ' * budget.shutdown.cut_short}{secs(drain_s)}, but "
         f"{'the node dies' if node_first else 'SIGKILL comes'} {secs(budget.available_s)} after the stop signal"
@@ -107,30 +112,56 @@ def _own_wait(budget: Budget) -> Iterator[Finding]:
 
 def _prestop(budget: Budget) -> Iterator[Finding]:
     fix = f"Use the native action, which needs no program in the image: {_NATIVE_SLEEP}"
+    if budget.terms.is_node_shutdown:
+        fix = f"Mend the hook, or remove it if it only sleeps: {_SLEEP_IS_WASTED}"
     if budget.prestop_problem:
         yield _finding(
             budget, "broken-prestop", "prestop", f"preStop fails: {budget.prestop_problem}", fix, certain=True
         )
     elif budget.workload.main.prestop == "exec" and budget.prestop_s and re.search("distroless|chiseled", budget.image):
         yield _finding(budget, "broken-prestop", "prestop", "preStop runs `sleep`, which such an image lacks", fix)
-    elif budget.serves and budget.prestop_known and budget.prestop_s == 0:
+    elif budget.serves and budget.prestop_known and budget.prestop_s == 0 and not budget.terms.is_node_shutdown:
         summary = "with no preStop sleep, the stop signal can come while new connections are still routed to the pod"
         yield _finding(budget, "endpoint-race", "prestop", summary, f"Add {_NATIVE_SLEEP} under `lifecycle`")
 
 
-def _disruption_budgets(budget: Budget) -> Iterator[Finding]:
-    budgets = budget.workload.disruption_budgets
-    if budget.cloud.pod_grace_s is not None or not budget.workload.replicas:
-        return  # such a cloud shuts the node down without evicting
-    if len(budgets) > 1:
-        summary = f"the disruption budgets {', '.join(one.name for one in budgets)} overlap, so every eviction fails"
-        yield _finding(budget, "eviction-blocked", "pdb", summary, "Keep one of them", certain=True)
-    elif budgets and budgets[0].evictions_allowed == 0:
-        summary = (
-            f"the disruption budget {budgets[0].name} allows no eviction with replicas at {budget.workload.replicas}"
+def _holds(budget: Budget) -> Iterator[Finding]:
+    terms = budget.terms
+    period = f"the NodePool's terminationGracePeriod of {secs(terms.node_grace_s)}"
+    for hold in budget.holds_under(terms):
+        overruled = hold.yields_to_node_pool and terms.overrules_in_time
+        if hold.passes:
+            then = ""
+        elif overruled:
+            then = f"; {period} has it deleted after {secs(budget.stopped_after_s)}"
+        elif hold.yields_to_node_pool and math.isfinite(terms.node_grace_s):
+            then = f"; {period} does not end within the {secs(terms.window_s)} window"
+        else:
+            then = "; the pod dies with its node"
+        certain = not (hold.passes or overruled)
+        yield _finding(budget, "eviction-blocked", hold.place, hold.reason + then, hold.fix, certain=certain)
+
+
+def _node_shutdown(budget: Budget) -> Iterator[Finding]:
+    terms = budget.terms
+    if not terms.is_node_shutdown:
+        return
+    if budget.serves:
+        summary = "in a node shutdown a pod gets new connections until it has ended, even once it no longer listens"
+        if budget.prestop_s:
+            summary += f"; the {secs(budget.prestop_s)} of preStop move no routing"
+        fix = (
+            "Have clients retry for longer than the shutdown takes. Or run a handler that deletes the pod at the "
+            "notice, with a preStop sleep, and give --disruption drain"
         )
-        fix = "Set `maxUnavailable: 1`, or run more replicas; otherwise the pod dies with its node"
-        yield _finding(budget, "eviction-blocked", "pdb", summary, fix, certain=True)
+        yield _finding(budget, "ready-while-stopping", "workload", summary, fix)
+    latest_s = terms.eviction_delay_s + NODE_SHUTDOWN_GRACE_S
+    if budget.is_critical and latest_s + budget.granted_s >= terms.window_s:
+        summary = (
+            f"a critical pod is stopped after the others, up to {secs(latest_s)} into the {secs(terms.window_s)} "
+            "window, so the node can die before its grace ends"
+        )
+        yield _finding(budget, "window-overrun", "grace", summary, "Use a priority class of your own")
 
 
 def _pod_shape(budget: Budget) -> Iterator[Finding]:
@@ -154,6 +185,7 @@ _CHECKS = (
     _shutdown_against_budget,
     _own_wait,
     _prestop,
-    _disruption_budgets,
+    _holds,
+    _node_shutdown,
     _pod_shape,
 )

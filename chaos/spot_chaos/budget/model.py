@@ -1,11 +1,15 @@
 """All that is known of one workload's shutdown without running it."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import Struct
+
+from spot_chaos.budget.evictions import Hold
 from spot_chaos.history.facts import Place, Workload
+from spot_chaos.manifests.terms import Terms
 from spot_chaos.scenario import grace
-from spot_chaos.scenario.clouds import Cloud
+
+LATE_DELETION_S = 1  # Karpenter looks once a second, and then grants only the whole seconds that are left
 
 
 class Shutdown(NamedTuple):
@@ -26,12 +30,14 @@ class OwnWait(NamedTuple):
     place: Place | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Budget:
+class Budget(Struct, frozen=True, kw_only=True):
     """The time that one workload has to shut down on one cloud, and what its manifests spend of it."""
 
     workload: Workload
-    cloud: Cloud  # with the window and the eviction delay that apply here
+    terms: Terms
+    terms_by_cloud: dict[str, Terms]
+    holds: list[Hold] = []
+    is_critical: bool = False
     namespace: str | None = None
     prestop_at_least_s: float = 0.0
     prestop_problem: str | None = None
@@ -63,11 +69,11 @@ class Budget:
 
     @property
     def granted_s(self) -> float:
-        return grace.granted_grace_s(self.workload.grace_s, self.cloud.pod_grace_s)
+        return grace.granted_grace_s(self.workload.grace_s, self.terms.pod_grace_s)
 
     @property
     def longest_grace_s(self) -> int:
-        return grace.longest_grace_s(*_limits(self.cloud))
+        return grace.longest_grace_s(*self.terms.limits)
 
     @property
     def outlasts_window(self) -> bool:
@@ -75,7 +81,13 @@ class Budget:
 
     @property
     def available_s(self) -> float:
-        return self.available_on(self.cloud)
+        return self.available_on(self.terms)
+
+    @property
+    def stopped_after_s(self) -> float:
+        """From the notice to the start of the pod's grace."""
+        overruled_at = self.terms.node_grace_s - self.workload.grace_s if self._is_overruled(self.terms) else 0
+        return max(self.terms.eviction_delay_s, overruled_at)
 
     @property
     def overruns(self) -> bool:
@@ -84,15 +96,22 @@ class Budget:
             return False
         return self.shutdown.seconds + self.shutdown.cut_short * grace.LEAST_MARGIN_S >= self.available_s
 
-    def available_on(self, cloud: Cloud) -> float:
-        return grace.available_s(self.workload.grace_s, self.prestop_s, *_limits(cloud))
+    def holds_under(self, terms: Terms) -> list[Hold]:
+        heeded = (hold for hold in self.holds if terms.disruption == "karpenter" or not hold.only_karpenter)
+        return list(heeded) if terms.evicts else []
+
+    def available_on(self, terms: Terms) -> float:
+        grace_s = max(0, self.workload.grace_s - LATE_DELETION_S * self._is_overruled(terms))
+        return grace.available_s(grace_s, self.prestop_s, *terms.limits)
 
     def propose(self, drain_s: float) -> grace.Proposal:
-        return grace.propose(self.prestop_s, drain_s, *_limits(self.cloud))
+        spent_s = self.prestop_s + LATE_DELETION_S * self._is_overruled(self.terms)
+        return grace.propose(spent_s, drain_s, *self.terms.limits)
 
-
-def _limits(cloud: Cloud) -> tuple[float, float, float | None]:
-    return cloud.window_s, cloud.eviction_delay_s, cloud.pod_grace_s
+    def _is_overruled(self, terms: Terms) -> bool:
+        """Whether the pod stays until Karpenter deletes it, with only its own grace left of the NodePool's."""
+        lasting = (hold for hold in self.holds_under(terms) if not hold.passes)
+        return terms.overrules_in_time and any(hold.yields_to_node_pool for hold in lasting)
 
 
 def secs(seconds: float) -> str:

@@ -11,10 +11,10 @@ from spot_chaos.budget.model import Budget, secs
 from spot_chaos.budget.reading import BudgetReport
 from spot_chaos.judge.result import Finding
 from spot_chaos.manifests.reading import HOW_TO_GO_ON
-from spot_chaos.scenario.clouds import CLOUDS
 
 FORMAT_VERSION = 1
 MOST_WARNINGS = 20
+_UNDER = {"karpenter": " under Karpenter", "node-shutdown": " in a node shutdown"}
 
 
 def as_json(report: BudgetReport, findings: Sequence[Finding]) -> str:
@@ -48,7 +48,11 @@ def as_text(report: BudgetReport, findings: Sequence[Finding]) -> str:
 
 
 def _available_by_cloud(budget: Budget) -> dict[str, float]:
-    return {name: budget.available_on(cloud) for name, cloud in (CLOUDS | {budget.cloud.name: budget.cloud}).items()}
+    return {name: budget.available_on(terms) for name, terms in budget.terms_by_cloud.items()}
+
+
+def _where(budget: Budget) -> str:
+    return budget.terms.cloud + _UNDER.get(budget.terms.disruption, "")
 
 
 def _workload(budget: Budget) -> dict[str, object]:
@@ -63,23 +67,25 @@ def _workload(budget: Budget) -> dict[str, object]:
         "prestop_at_least_s": budget.prestop_s,
         "available_s": budget.available_s,
         "shutdown_s": budget.shutdown.seconds if budget.shutdown else None,
-        "cloud": budget.cloud.name,
-        "window_s": budget.cloud.window_s,
-        "eviction_delay_s": budget.cloud.eviction_delay_s,
+        "cloud": budget.terms.cloud,
+        "disruption": budget.terms.disruption,
+        "window_s": budget.terms.window_s,
+        "eviction_delay_s": budget.stopped_after_s,
         "available_by_cloud": _available_by_cloud(budget),
         "checklist": checklist(budget) if budget.shutdown else [],
     }
 
 
 def _sheet(budget: Budget) -> Iterator[str]:
-    cloud, known = budget.cloud, budget.prestop_known
+    terms, known = budget.terms, budget.prestop_known
     yield f"{budget.label}, container {budget.workload.main.name}{' (a dependency)' * budget.is_dependency}"
     yield f"  Grace {secs(budget.workload.grace_s)}, preStop {'' if known else 'at least '}{secs(budget.prestop_s)}."
     yield (
-        f"  On {cloud.name} (window {secs(cloud.window_s)}, evicted after {secs(cloud.eviction_delay_s)}) "
+        f"  On {_where(budget)} (window {secs(terms.window_s)}, "
+        f"{'evicted' if terms.evicts else 'stopped'} after {secs(budget.stopped_after_s)}) "
         f"the process has {'' if known else 'at most '}{secs(budget.available_s)} from its stop signal."
     )
-    others = {name: seconds for name, seconds in _available_by_cloud(budget).items() if name != cloud.name}
+    others = {name: seconds for name, seconds in _available_by_cloud(budget).items() if name != terms.cloud}
     yield "  Elsewhere: " + ", ".join(
         f"{name} {secs(seconds)}{' (too short)' if budget.shutdown and budget.shutdown.seconds >= seconds else ''}"
         for name, seconds in others.items()
@@ -93,7 +99,7 @@ def _sheet(budget: Budget) -> Iterator[str]:
 def _conclusion(report: BudgetReport, findings: Sequence[Finding]) -> str:
     errors = sum(finding.severity == "error" for finding in findings)
     counts = f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
-    cloud = report.budgets[0].cloud.name
+    cloud = _where(report.budgets[0])
     if errors:
         return f"The budget cannot hold on {cloud}: {counts}."
     if not report.is_complete:

@@ -1,23 +1,26 @@
 """From manifests to one budget for each workload."""
 
 import contextlib
-from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from spot_chaos._util.durations import parse_duration
+from spot_chaos.budget.evictions import holds_on
 from spot_chaos.budget.model import Budget, OwnWait, Shutdown
 from spot_chaos.manifests import schema
 from spot_chaos.manifests.describe import container_keys, describe
 from spot_chaos.manifests.documents import Key
 from spot_chaos.manifests.inventory import Inventory
-from spot_chaos.manifests.objects import Manifest
+from spot_chaos.manifests.objects import Manifest, dig
+from spot_chaos.manifests.pod_specs import is_critical
 from spot_chaos.manifests.ports import preferring, routes_for_traffic
 from spot_chaos.manifests.prestop import delay_of
 from spot_chaos.manifests.reading import Reading
 from spot_chaos.manifests.roles import is_dependency
 from spot_chaos.manifests.scripts import keeps_its_shell
 from spot_chaos.manifests.target import containers_meant, workloads_meant
-from spot_chaos.scenario.clouds import CLOUDS, Cloud, timing
+from spot_chaos.manifests.terms import Terms, terms_by_cloud
 from spot_chaos.scenario.model import Scenario
 
 # Each name as its framework binds it from the environment, with the unit of a bare number.
@@ -48,20 +51,34 @@ def read_budgets(reading: Reading, scenario: Scenario, shutdown: Shutdown | None
         workloads = preferring(workloads, lambda one: scenario.container in [c.name for c in one.pod.spec.containers])
     own = set(preferring(workloads, lambda one: not is_dependency(one.pod)))
     inventory = Inventory(reading.manifests, dict.fromkeys(own, scenario.replicas))
-    budgets = [_budget(one, inventory, scenario, shutdown if one in own else None, one not in own) for one in workloads]
+    by_cloud = terms_by_cloud(scenario, reading.manifests)
+    budgets = [
+        _budget(one, inventory, scenario, by_cloud, shutdown if one in own else None, dependency=one not in own)
+        for one in workloads
+    ]
     mattering = {one.problem for one in reading.unread_that_matters(workloads, only_these=bool(scenario.workload))}
     return BudgetReport(budgets, reading.warnings, {one.problem: one.problem in mattering for one in reading.unread})
 
 
 def _budget(
-    workload: Manifest, inventory: Inventory, scenario: Scenario, shutdown: Shutdown | None, dependency: bool
+    workload: Manifest,
+    inventory: Inventory,
+    scenario: Scenario,
+    by_cloud: dict[str, Terms],
+    shutdown: Shutdown | None,
+    *,
+    dependency: bool,
 ) -> Budget:
     container = containers_meant(workload, scenario.container)[0]
     environment = inventory.environment(workload, container)
     delay = delay_of(container.lifecycle.pre_stop, environment)
+    described, terms = describe(workload, container.name, inventory), _as_measured(by_cloud[scenario.cloud], shutdown)
     return Budget(
-        workload=describe(workload, container.name, inventory),
-        cloud=_cloud(scenario, shutdown),
+        workload=described,
+        terms=terms,
+        terms_by_cloud=by_cloud | {terms.cloud: terms},
+        holds=holds_on(workload, described),
+        is_critical=is_critical(dig(workload.body, *workload.template_at)),
         namespace=workload.namespace,
         prestop_at_least_s=delay.at_least_s,
         prestop_problem=delay.broken,
@@ -74,11 +91,9 @@ def _budget(
     )
 
 
-def _cloud(scenario: Scenario, shutdown: Shutdown | None) -> Cloud:
-    window_s, delay_s = timing(scenario)
-    if shutdown and shutdown.eviction_delay_s:
-        delay_s = max(delay_s, shutdown.eviction_delay_s)
-    return replace(CLOUDS[scenario.cloud], window_s=window_s, eviction_delay_s=delay_s)
+def _as_measured(terms: Terms, shutdown: Shutdown | None) -> Terms:
+    measured_s = (shutdown and shutdown.eviction_delay_s) or 0.0
+    return replace(terms, eviction_delay_s=max(terms.eviction_delay_s, measured_s))
 
 
 def _own_wait(workload: Manifest, container: schema.ContainerSpec, environment: dict[str, str]) -> OwnWait | None:

@@ -32,9 +32,10 @@ def read_stored_run(folder: Path, given: Mapping[str, object]) -> tuple[Shutdown
         options |= {"replicas": scenario.replicas} if scenario.replicas else {}
     if "cloud" not in given:
         options |= {name: getattr(scenario, name) for name in ("cloud", "window", "eviction_delay")}
+        options["disruption"] = results[0].disruption
     prestops = [pod.stages.prestop_s for pod in pods if pod.stages.prestop_s is not None]
     delays = [pod.evicted_at - pod.notice_at for pod in pods if pod.evicted_at is not None]
-    delay_s = None if given.keys() & {"cloud", "eviction_delay"} else max(delays, default=None)
+    delay_s = None if given.keys() & {"cloud", "eviction_delay", "disruption"} else max(delays, default=None)
     return shutdown._replace(prestop_s=max(prestops, default=None), eviction_delay_s=delay_s), options | dict(given)
 
 

@@ -24,7 +24,7 @@ lazy from spot_chaos.scenario.model import Scenario
     "--shutdown", "stated", metavar="TIME", help="How long the process takes from its stop signal to its exit."
 )
 @click.option("--from-run", metavar="DIR", type=click.Path(path_type=Path), help="Take the times from a stored run.")
-@scenario_flags(*options.WORKLOAD, *options.TIMING)
+@scenario_flags(*options.WORKLOAD, *options.TIMING, *(each for each in options.RECLAIM if each.name == "disruption"))
 @click.option("--json", "wants_json", is_flag=True, help="Print JSON.")
 def budget(
     manifests: tuple[Path, ...], stated: str | None, from_run: Path | None, wants_json: bool, **flags: object

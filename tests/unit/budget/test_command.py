@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -10,20 +9,6 @@ from support.manifests import WEB_YAML, container, deployment, pdb, spot_chaos, 
 
 def web(*sidecars, grace=None, replicas=2, **app):
     return deployment("web", container(**{"prestop": 3, **app}), *sidecars, grace=grace, replicas=replicas)
-
-
-@pytest.fixture
-def budget(tmp_path):
-    """Gives the exit code, the findings as `severity kind`, and the JSON."""
-
-    def run(bodies, *arguments):
-        result = spot_chaos("budget", write(tmp_path, {"a.json": bodies}) / "a.json", "--json", *arguments)
-        if result.exit_code == 2:
-            return 2, result.stderr, None
-        document = json.loads(result.stdout)
-        return result.exit_code, [f"{one['severity']} {one['kind']}" for one in document["findings"]], document
-
-    return run
 
 
 def statuses(document):
@@ -85,7 +70,7 @@ def test_where_no_grace_fits_it_says_how_much_faster(budget):
         (web(), ["--shutdown", 27], ["error grace-overrun"]),
         (web(), ["--shutdown", 0], []),
         (web(), ["--window", "33s"], ["error window-overrun"]),
-        (web(), ["--cloud", "gcp"], ["warning window-overrun"]),
+        (web(), ["--cloud", "gcp"], ["warning window-overrun", "warning ready-while-stopping"]),
         (web(grace=0), [], ["error grace-overrun"]),
         (web(prestop="rm /ready && sleep 120"), [], ["error grace-overrun"]),
         (web(prestop="curl localhost; sleep 40"), [], ["error grace-overrun"]),
@@ -98,7 +83,7 @@ def test_where_no_grace_fits_it_says_how_much_faster(budget):
         ([web(replicas=1), pdb(minAvailable="80%")], [], ["error eviction-blocked", "warning capacity-gap"]),
         ([web(), pdb(minAvailable=1)], [], []),
         ([web(), pdb(minAvailable=1), pdb("twin", minAvailable=1)], [], ["error eviction-blocked"]),
-        ([web(grace=15), pdb(maxUnavailable=0)], ["--cloud", "gcp"], []),
+        ([web(grace=15), pdb(maxUnavailable=0)], ["--cloud", "gcp"], ["warning ready-while-stopping"]),
         (web(command=["sh", "-c"], args=["java; true"]), [], ["warning signal-swallowed"]),
         (web(container("proxy")), [], ["warning sidecar-died-first"]),
         (web(container("proxy", prestop=10)), [], []),
@@ -155,6 +140,7 @@ def test_the_text_names_the_line_and_the_conclusion(tmp_path):
         (["--shutdown", 1, "--from-run", "out"], "either"),
         (["--from-run", "no-such-folder"], "cannot read no-such-folder"),
         (["--cloud", "mars"], "cloud: "),
+        (["--disruption", "meteor"], "disruption: "),
     ],
 )
 def test_bad_options_are_refused(budget, arguments, message):
