@@ -6,7 +6,7 @@ import socket
 import struct
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -169,3 +169,25 @@ def loading(folder):
     finally:
         load.run.close()
         load.recorder.close()
+
+
+def play(load, server, cases, keys, **options):
+    """Each case in turn. Returns those keys of what the ledger says of each, once it has one outcome an arrival."""
+    names = list(cases)
+    server.script = lambda arrival: cases[names[arrival.number % len(names)]][0](arrival)
+    load.start(server.url, **options)
+    server.wait_for(options.get("in_flight", 0) + 2 * len(names))
+    by_port = defaultdict(list)
+    for end in load.finish():
+        by_port[end["port"]].append(end)
+    seen = defaultdict(set)
+    for arrival in server.arrivals:
+        end = by_port[arrival.port].pop(0)
+        assert bool(end["opened"]) == bool(arrival.turn)
+        seen[names[arrival.number % len(names)]].add(tuple(end.get(key) or None for key in keys))
+    assert not any(by_port.values()), "the ledger has requests that never arrived"
+    return seen
+
+
+def expected(cases):
+    return {name: {outcome} for name, (_, outcome) in cases.items()}

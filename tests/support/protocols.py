@@ -3,7 +3,6 @@
 import asyncio
 import socket
 import time
-from collections import defaultdict
 from contextlib import suppress
 
 from h2 import events
@@ -141,25 +140,3 @@ class WebSocketServer(_ScriptedServer):
                         self.pongs += 1
             if not writer.is_closing():
                 writer.write(b"".join(protocol.data_to_send()))
-
-
-def play(load, server, cases, keys, **options):
-    """Each case in turn. Returns those keys of what the ledger says of each, once it has one outcome an arrival."""
-    names = list(cases)
-    server.script = lambda arrival: cases[names[arrival.number % len(names)]][0](arrival)
-    load.start(server.url, **options)
-    server.wait_for(options.get("in_flight", 0) + 2 * len(names))
-    by_port = defaultdict(list)
-    for end in load.finish():
-        by_port[end["port"]].append(end)
-    seen = defaultdict(set)
-    for arrival in server.arrivals:
-        end = by_port[arrival.port].pop(0)
-        assert bool(end["opened"]) == bool(arrival.turn)
-        seen[names[arrival.number % len(names)]].add(tuple(end.get(key) or None for key in keys))
-    assert not any(by_port.values()), "the ledger has requests that never arrived"
-    return seen
-
-
-def expected(cases):
-    return {name: {outcome} for name, (_, outcome) in cases.items()}

@@ -10,8 +10,8 @@ import support.load
 from spot_chaos import BadInput
 from spot_chaos.load import warmup
 from spot_chaos.load.grpc_schema import GrpcMethod, read_schema
-from support.load import eventually
-from support.protocols import GRPC, LAST_STREAM, Http2Server, expected, play
+from support.load import eventually, expected, play
+from support.protocols import GRPC, LAST_STREAM, Http2Server
 
 ITEM = 'syntax = "proto3";\npackage shop;\nmessage Item { string sku = 1; int32 count = 2; }\n'
 QUOTES = """syntax = "proto3";

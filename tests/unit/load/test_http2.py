@@ -6,8 +6,8 @@ import pytest
 from h2.errors import ErrorCodes
 
 from spot_chaos.load import planning
-from support.load import eventually, loading
-from support.protocols import LAST_STREAM, Http2Server, expected, play
+from support.load import eventually, expected, loading, play
+from support.protocols import LAST_STREAM, Http2Server
 
 EVENTS = {"content-type": "text/event-stream"}
 KEYS = ("error", "status", "resendable", "streaming")

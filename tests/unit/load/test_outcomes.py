@@ -10,69 +10,51 @@ from itertools import pairwise
 import pytest
 
 from spot_chaos.load import planning
-from support.load import STREAM_HEAD, Server, eventually, free_port, loading
+from support.load import STREAM_HEAD, Server, eventually, expected, free_port, loading, play
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
-
-# What the server does, and the ledger's error, status and streaming.
+# What the server does, and what the ledger then says under these keys.
+KEYS = ("error", "status", "streaming")
 CASES = {
-    "ok": (lambda a: a.answer(), (None, 200, False)),
-    "redirect": (lambda a: a.answer(302, extra="Location: /elsewhere\r\n"), (None, 302, False)),
-    "interim": (lambda a: a.close(b"HTTP/1.1 103 X\r\n\r\nHTTP/1.0 204 X\r\n\r\n"), (None, 204, False)),
-    "body until close": (lambda a: a.close(b"HTTP/1.0 200 OK\r\n\r\nbody"), (None, 200, False)),
-    "stream that ends": (lambda a: a.close(STREAM_HEAD + b"1\r\nx\r\n0\r\n\r\n"), (None, 200, False)),
-    "503": (lambda a: a.answer(503), ("status", 503, False)),
-    "close": (lambda a: a.close(), ("closed", 0, False)),
-    "reset": (lambda a: a.reset(), ("closed", 0, False)),
-    "only interim": (lambda a: a.close(b"HTTP/1.1 100 X\r\n\r\n"), ("cut", 0, False)),
-    "cut head": (lambda a: a.close(b"HTTP/1.1 200 OK\r\nContent-"), ("cut", 0, False)),
-    "cut body": (lambda a: a.close(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nabc"), ("cut", 200, False)),
+    "ok": (lambda a: a.answer(), (None, 200, None)),
+    "redirect": (lambda a: a.answer(302, extra="Location: /elsewhere\r\n"), (None, 302, None)),
+    "interim": (lambda a: a.close(b"HTTP/1.1 103 X\r\n\r\nHTTP/1.0 204 X\r\n\r\n"), (None, 204, None)),
+    "body until close": (lambda a: a.close(b"HTTP/1.0 200 OK\r\n\r\nbody"), (None, 200, None)),
+    "stream that ends": (lambda a: a.close(STREAM_HEAD + b"1\r\nx\r\n0\r\n\r\n"), (None, 200, None)),
+    "503": (lambda a: a.answer(503), ("status", 503, None)),
+    "close": (lambda a: a.close(), ("closed", None, None)),
+    "reset": (lambda a: a.reset(), ("closed", None, None)),
+    "only interim": (lambda a: a.close(b"HTTP/1.1 100 X\r\n\r\n"), ("cut", None, None)),
+    "cut head": (lambda a: a.close(b"HTTP/1.1 200 OK\r\nContent-"), ("cut", None, None)),
+    "cut body": (lambda a: a.close(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nabc"), ("cut", 200, None)),
     "cut chunks": (lambda a: a.close(CHUNKED + b"1\r\nx\r\n"), ("cut", 200, True)),
     "cut stream": (lambda a: a.close(STREAM_HEAD + b"1\r\nx\r\n"), ("cut", 200, True)),
-    "not http": (lambda a: a.close(b"SSH-2.0-x\r\n"), ("cut", 0, False)),
+    "not http": (lambda a: a.close(b"SSH-2.0-x\r\n"), ("cut", None, None)),
 }
 HANGS = {
-    "silence": (lambda a: None, ("timeout", 0, False)),
+    "silence": (lambda a: None, ("timeout", None, None)),
     "drip": (lambda a: a.drip(CHUNKED), ("timeout", 200, True)),
     "live stream": (lambda a: a.drip(STREAM_HEAD), (None, 200, True)),
     "silent stream": (lambda a: a.writer.write(STREAM_HEAD), ("cut", 200, True)),
 }
 
 
-def play(load, server, cases, **options):
-    """Each case in turn. Returns what the ledger says of each."""
-    names = list(cases)
-    server.script = lambda arrival: cases[names[arrival.number % len(names)]][0](arrival)
-    load.start(server.url, **options)
-    server.wait_for(len(names) + 1)
-    by_port = defaultdict(list)
-    for end in load.finish():
-        by_port[end["port"]].append(end)
-    seen = defaultdict(set)
-    for arrival in server.arrivals:
-        end = by_port[arrival.port].pop(0)
-        assert bool(end["opened"]) == bool(arrival.turn)
-        seen[names[arrival.number % len(names)]].add((end["error"], end["status"], end["streaming"]))
-    assert not any(by_port.values()), "the ledger has requests that never arrived"
-    return seen
-
-
 def test_each_answer_has_its_class_and_nothing_is_resent_or_followed(load, server):
-    assert play(load, server, CASES, in_flight=30) == {name: {case[1]} for name, case in CASES.items()}
+    assert play(load, server, CASES, KEYS, in_flight=30) == expected(CASES)
     assert {arrival.line for arrival in server.arrivals} == {"GET / HTTP/1.1"}
 
 
 def test_the_timeout_is_for_the_whole_answer_but_for_a_streams_gaps(load, server, monkeypatch):
     monkeypatch.setattr(planning, "WARM_UP_TIMEOUT_S", 1.5)
-    assert play(load, server, HANGS, in_flight=4) == {name: {case[1]} for name, case in HANGS.items()}
+    assert play(load, server, HANGS, KEYS, in_flight=4) == expected(HANGS)
 
 
 def test_expected_statuses_replace_the_default(load, server):
     cases = {"404": (lambda a: a.answer(404), None), "200": (lambda a: a.answer(200), None)}
-    assert play(load, server, cases, expect_status=404) == {
-        "404": {(None, 404, False)},
-        "200": {("status", 200, False)},
+    assert play(load, server, cases, KEYS, expect_status=404) == {
+        "404": {(None, 404, None)},
+        "200": {("status", 200, None)},
     }
 
 

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from spot_chaos.load import planning
-from support.load import eventually
-from support.protocols import WebSocketServer, expected, play
+from support.load import eventually, expected, play
+from support.protocols import WebSocketServer
 
 
 async def hold_then_goodbye(message):

@@ -2,9 +2,11 @@
 
 import re
 import ssl
+from collections.abc import Callable
 from typing import Protocol
 
 from spot_chaos.history.events import Failure, RequestEnd
+from spot_chaos.load.generator.attended import AttendedSocket
 from spot_chaos.load.generator.ledger import Ledger, OpenRequest
 from spot_chaos.load.generator.sockets import Socket, connect_failure
 from spot_chaos.load.messages import Destination, LoadPlan
@@ -77,6 +79,41 @@ def connect(connection: Socket, target: Destination, entry: OpenRequest, end: Re
     if isinstance(telling, ssl.SSLError):
         return BAD_CERTIFICATE if isinstance(telling, ssl.SSLCertVerificationError) else BAD_TLS
     return f"the error {telling.strerror!r}" if end.error == "client" else ""
+
+
+def talk_on_connection[C: AttendedSocket](
+    target: Destination,
+    ledger: Ledger,
+    entry: OpenRequest,
+    end: RequestEnd,
+    pool: ConnectionPool[C],
+    *,
+    new: Callable[[], C],
+    talk: Callable[[C], None],
+    is_answered: Callable[[], bool],
+) -> tuple[C, str]:
+    """Talk on an idle connection or a new one, and then keep it or hang up.
+
+    Sets `end.error` only if there is no connection, and then returns the words of `connect`.
+    """
+    reused = pool.take(entry)
+    connection = entry.connection = reused or new()
+    end.opened = reused.opened if reused else 0.0
+    try:
+        if not reused:
+            detail = connect(connection, target, entry, end)
+            if end.error:
+                return connection, detail
+            connection.attend()
+        talk(connection)
+    finally:
+        entry.connection = None
+        end.t, end.port = ledger.now(), connection.port
+        if is_answered() and not pool.fresh:
+            pool.keep(connection)
+        else:
+            connection.hang_up()
+    return connection, ""
 
 
 def check_answer(

@@ -7,7 +7,7 @@ from geventhttpclient.client import is_idempotent
 from spot_chaos.history.events import RequestEnd
 from spot_chaos.load.generator.h2_connection import Http2Answer, Http2Connection
 from spot_chaos.load.generator.ledger import Ledger, OpenRequest
-from spot_chaos.load.generator.transports.base import SEARCHED_BYTES, ConnectionPool, check_answer, connect
+from spot_chaos.load.generator.transports.base import SEARCHED_BYTES, ConnectionPool, check_answer, talk_on_connection
 from spot_chaos.load.generator.wire import STREAM_TYPES
 from spot_chaos.load.http2_bytes import Fields, request_fields
 from spot_chaos.load.messages import LoadPlan
@@ -65,23 +65,21 @@ def send_on_stream(
     answer: Http2Answer,
 ) -> str:
     """An attempt, as far as HTTP/2 itself can judge it: `end.error` is set only where the answer is not whole."""
-    reused = pool.take(entry)
-    connection = entry.connection = reused or Http2Connection(entry.started, single_use=pool.fresh)
-    end.opened = reused.opened if reused else 0.0
     try:
-        if not reused:
-            detail = connect(connection, plan.target, entry, end)
-            if end.error:
-                return detail
-            connection.attend()
-        connection.exchange(fields, body, answer)
+        connection, detail = talk_on_connection(
+            plan.target,
+            ledger,
+            entry,
+            end,
+            pool,
+            new=lambda: Http2Connection(entry.started, single_use=pool.fresh),
+            talk=lambda connection: connection.exchange(fields, body, answer),
+            is_answered=lambda: answer.whole,
+        )
     finally:
-        entry.connection = None
-        end.t, end.port, end.status = ledger.now(), connection.port, answer.status
-        if answer.whole and not pool.fresh:
-            pool.keep(connection)
-        else:
-            connection.hang_up()
+        end.status = answer.status
+    if end.error:
+        return detail
     if answer.whole:
         end.streamed = bool(entry.delivered)
     elif connection.crash:

@@ -4,7 +4,7 @@ from websockets.frames import CloseCode
 
 from spot_chaos.history.events import RequestEnd, SocketClosed
 from spot_chaos.load.generator.ledger import Ledger, OpenRequest
-from spot_chaos.load.generator.transports.base import ConnectionPool, check_answer, connect
+from spot_chaos.load.generator.transports.base import ConnectionPool, check_answer, talk_on_connection
 from spot_chaos.load.generator.websocket_connection import Turn, WebSocketConnection
 from spot_chaos.load.messages import LoadPlan
 from spot_chaos.load.warmup import NOT_UPGRADED, NOT_WEBSOCKET
@@ -26,24 +26,20 @@ class WebSocket:
         self._plan, self._ledger = plan, ledger
 
     def attempt(self, entry: OpenRequest, end: RequestEnd, pool: ConnectionPool[WebSocketConnection]) -> str:
-        plan, turn, reused = self._plan, Turn(), pool.take(entry)
-        connection = reused or WebSocketConnection(entry.started, plan, self._note_close, self._note_cut)
-        entry.connection = connection
-        end.opened, end.idempotent = reused.opened if reused else 0.0, False
-        try:
-            if not reused:
-                detail = connect(connection, plan.target, entry, end)
-                if end.error:
-                    return detail
-                connection.attend()
-            connection.take_turn(turn)
-        finally:
-            entry.connection = None
-            end.t, end.port = self._ledger.now(), connection.port
-            if turn.answered and not pool.fresh:
-                pool.keep(connection)
-            else:
-                connection.hang_up()
+        plan, turn = self._plan, Turn()
+        end.idempotent = False
+        connection, detail = talk_on_connection(
+            plan.target,
+            self._ledger,
+            entry,
+            end,
+            pool,
+            new=lambda: WebSocketConnection(entry.started, plan, self._note_close, self._note_cut),
+            talk=lambda connection: connection.take_turn(turn),
+            is_answered=lambda: turn.answered,
+        )
+        if end.error:
+            return detail
         response = connection.response
         end.status = int(response.status_code) if response else 0
         if not (turn.answered and response):
