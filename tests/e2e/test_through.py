@@ -1,11 +1,9 @@
 """The load goes in at a real proxy: nginx by its Service, and Traefik by an Ingress or an HTTPRoute."""
 
-import json
-
 import pytest
 
 from spot_chaos import BadInput
-from support.drills import objects, write
+from support.drills import named, objects, write
 
 slow = pytest.mark.slow
 BACKEND = {"service": {"name": "service", "port": {"number": 80}}}
@@ -36,7 +34,7 @@ def nginx(location, before=""):
         "command": ["sh", "-c", f"{before}\necho '{config}' >/tmp/conf; exec nginx -e stderr -c /tmp/conf"],
         "readinessProbe": {"tcpSocket": {"port": "http"}, "periodSeconds": 1},
     }
-    return json.loads(json.dumps(objects(replicas=1, container=container)).replace('"service"', '"front"'))
+    return named("front", objects(replicas=1, container=container))
 
 
 def drill(spot, tmp_path, manifests, through):

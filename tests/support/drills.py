@@ -35,6 +35,11 @@ def objects(source=HEALTHY, *, replicas=2, grace=None, prestop=None, container=N
     return [workload, service]
 
 
+def named(name, documents):
+    """The same objects, as another service."""
+    return json.loads(json.dumps(documents).replace('"service"', json.dumps(name)))
+
+
 def write(folder, documents):
     path = folder / "manifests.yaml"
     path.write_text(yaml.safe_dump_all(documents))

@@ -172,6 +172,16 @@ def failed_fast(**options):
     return drill.request(5, 11.1, "status", reused=True)
 
 
+def stopped_job(code=143, **options):
+    """A Job's pod is evicted at 3 s, and ends at its signal."""
+    drill = History(app=workload(kind="Job", replicas=1), traffic=False, spring=False, **options)
+    return drill.evict(ready=()).signal().exit(6.2, code).kill_node()
+
+
+def backoff_used_up(**options):
+    return stopped_job(**options).add(16, ev.JobState(state="failed", reason="BackoffLimitExceeded", failures=1))
+
+
 def unexplained_loss(**options):
     return healthy(**options).request(9, 9.1, "status", status=500, pod=SURVIVOR)
 
@@ -183,6 +193,6 @@ FAULTY = {
         *(notice_missed, broken_prestop, endpoint_race, keep_alive_cut, rejects_while_draining, capacity_gap),
         *(sidecar_died_first, accepted_work_lost, stream_holds_drain, oom_killed, bad_exit, failed_fast),
         *(keep_alive_holds_drain, work_cancelled, backlog_dropped, no_recovery, cold_replacement, slow_answers),
-        *(socket_cut, ready_while_stopping, stale_upstream, unexplained_loss),
+        *(socket_cut, ready_while_stopping, stale_upstream, backoff_used_up, unexplained_loss),
     )
 } | {"drain-gave-up": gave_up}

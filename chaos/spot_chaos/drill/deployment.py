@@ -43,7 +43,7 @@ def uses_claims(workload: Manifest) -> bool:
 
 
 class DrillPart(NamedTuple):
-    """What one workload's drill brings to a deployment. `watchers` receives what must stop before its history closes."""
+    """What one workload's drill brings to a deployment. `watchers` receives what must stop before it is judged."""
 
     plan: Plan
     recorder: Recorder
@@ -104,6 +104,7 @@ class Deployment:
             alterations=plan.warnings + notes,
             attribution=self.witness.attribution,
             signals_seen=self.witness.signals_seen,
+            loads_probe=plan.loads_probe,
             emptied_volumes=bool(self.site.survivor) and uses_claims(plan.target.workload),
         )
 

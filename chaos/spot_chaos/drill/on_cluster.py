@@ -14,6 +14,7 @@ from spot_chaos.drill.disruptions.rolling_update import RollingUpdate
 from spot_chaos.drill.leased import LeasedDeployment
 from spot_chaos.drill.plan import Plan
 from spot_chaos.drill.recovery import watch_recovery
+from spot_chaos.drill.redelivery import await_redelivery
 from spot_chaos.drill.steps import Steps
 from spot_chaos.history.events import Control
 from spot_chaos.history.recorder import Listener
@@ -22,7 +23,6 @@ from spot_chaos.manifests.secrets import secret_values
 from spot_chaos.metadata.server import MetadataServer
 from spot_chaos.scenario.model import Scenario
 
-_REDELIVERY_S = 3.0
 _BENCHED_S = 15.0  # a proxy leaves a dead address alone for a while, and then tries it again
 
 
@@ -84,7 +84,7 @@ class ClusterSteps(Steps):
         if self._load:
             self._load.finish()
         if self.scenario.job_accepted:
-            self._recorder.waiter.sleep_until(time.time() + (self.scenario.timeout or _REDELIVERY_S))
+            await_redelivery(self.deployed, self.scenario, history=self._history, killed_at=killed_at)
 
     def _baseline(self) -> None:
         self.deployed.entry.delay_routing(self.scenario.routing_lag)

@@ -9,7 +9,7 @@ from pathlib import Path
 from spot_chaos._util.errors import Inconclusive
 from spot_chaos._util.text import without_colours
 from spot_chaos.cluster.node import KindNode
-from spot_chaos.drill.deployment import Deployment
+from spot_chaos.drill.deployment import DeployedWorkload
 from spot_chaos.drill.evidence.logs import record_logs
 from spot_chaos.drill.evidence.pods import epoch
 from spot_chaos.history.events import Event, Log
@@ -25,14 +25,12 @@ _MARGIN_S = 2.0  # the judge adds the machine's stalls to the broker's time
 _LOOKS_APART_S = 0.25
 
 
-def await_redelivery(
-    deployment: Deployment, scenario: Scenario, recorder: Recorder, *, history: Path, killed_at: float
-) -> None:
+def await_redelivery(workload: DeployedWorkload, scenario: Scenario, *, history: Path, killed_at: float) -> None:
     """It only decides when the drill ends. The witness collects the logs that are judged."""
     if scenario.redelivery == 0:
         return
-    deadline, waiter = time.time() + (scenario.redelivery or 0) + EXTRA_WAIT_S, recorder.waiter
-    with closing(_JobWatch(deployment, scenario, recorder)) as watch:
+    deadline, waiter = time.time() + (scenario.redelivery or 0) + EXTRA_WAIT_S, workload.recorder.waiter
+    with closing(_JobWatch(workload, scenario)) as watch:
         ends = dict.fromkeys(watch.read_reclaimed(history), killed_at)
         while time.time() < deadline:
             seen = watch.progress()
@@ -51,8 +49,8 @@ def _is_settled(takeover: Takeover, redelivery_s: float | None) -> bool:
 class _JobWatch:
     """The lines about jobs that the workload's pods have logged so far."""
 
-    def __init__(self, deployment: Deployment, scenario: Scenario, recorder: Recorder) -> None:
-        self._deployment, self._recorder = deployment, recorder
+    def __init__(self, workload: DeployedWorkload, scenario: Scenario) -> None:
+        self._workload, self._deployment, self._recorder = workload, workload.deployment, workload.recorder
         self._patterns = [re.compile(regex) for regex in (scenario.job_accepted, scenario.job_finished) if regex]
         self._streams: dict[str, Stream] = {}  # by the container's id
         self.accepted: list[JobLine] = []
@@ -61,7 +59,11 @@ class _JobWatch:
     def read_reclaimed(self, history: Path) -> list[str]:
         """Returns their names. A kind node's logs are on its disk; a staging cluster's were recorded as they came."""
         deployment = self._deployment
-        keys = {pod.uid: pod.key for pod in deployment.pods.of_workload() if pod.node in deployment.dead_nodes}
+        keys = {
+            pod.uid: pod.key
+            for pod in deployment.pods.of_workload(self._workload.plan.owner)
+            if pod.node in deployment.dead_nodes
+        }
 
         def note(event: Event) -> None:
             if isinstance(event, Log) and event.pod in keys.values():
@@ -97,7 +99,7 @@ class _JobWatch:
     def _unfollowed(self) -> dict[str, tuple[str, str, str]]:
         return {
             status["containerID"]: (pod.key, pod_path(pod.body), status["name"])
-            for pod in self._deployment.serving_pods()
+            for pod in self._workload.serving_pods()
             for status in pod.statuses
             if pod.node not in self._deployment.dead_nodes
             and "running" in status["state"]

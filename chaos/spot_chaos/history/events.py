@@ -84,6 +84,7 @@ class Deployed(Event, tag="deployed", kw_only=True):
     attribution: Literal["ports", "connections", "single", "none"] = "ports"
     signals_seen: bool = True
     emptied_volumes: bool = False  # a replacement does not get the data that it would on the real cluster
+    loads_probe: bool = False  # the load's request is the readiness probe's
 
 
 class PodPlaced(Event, tag="pod", kw_only=True):
@@ -251,6 +252,15 @@ class Recovery(Event, tag="recovery", kw_only=True):
     account: str = ""
 
 
+class JobState(Event, tag="job-state", kw_only=True):
+    """Where a reclaimed Job stood when the drill stopped watching it. `reason` is Kubernetes' own, for a failed one."""
+
+    state: Literal["running", "complete", "failed"]
+    reason: str = ""
+    failures: int = 0
+    backoff_limit: int = 0
+
+
 class Connection(Event, tag="connection", kw_only=True):
     """kube-proxy sent a new connection from this client port to this pod. Ports are used again."""
 
@@ -317,7 +327,7 @@ AnyEvent = (
     Header | End | Closed | Trouble | PhaseStart | Phase | Pressure | Deployed | PodPlaced | ContainerStarted
     | MainProcess | Endpoints | Steady | Control | Notice | MetadataRead | Taint | Eviction | PodDeleting | PodWarning
     | StopSignal | ForceKill | Exit | OutOfMemory | Log | NodeKill | Connection | RequestStart | RequestEnd | LoadStatus
-    | SocketClosed | PodReadiness | NodeRemoved | Recovery
+    | SocketClosed | PodReadiness | NodeRemoved | Recovery | JobState
 )  # fmt: skip
 
 

@@ -5,6 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 BARE_PROCESS = "Process"  # the kind of what `measure` runs
+JOB_KINDS = ("Job", "CronJob")
+NEVER_REPLACED = ("DaemonSet", "Pod")
 SHELLS = ("sh", "bash", "ash", "dash", "zsh", "ksh")
 
 Setting = Literal["workload", "replicas", "grace", "prestop", "command", "memory", "sidecar", "pdb"]

@@ -1,4 +1,4 @@
-"""Answers that the load took for ok, and that are not of the kind that the baseline got."""
+"""Answers that the load could not judge by itself: by the baseline's, and by whose they were."""
 
 from collections.abc import Iterator
 
@@ -23,11 +23,31 @@ def reject_unlike_baseline(evidence: Evidence, pods: list[ReclaimedPod], noticed
     evidence.ledger.reject(errors)
 
 
+def accept_failing_probes(evidence: Evidence, pods: list[ReclaimedPod]) -> None:
+    """A pod that is stopping is right to answer its readiness probe with an error."""
+    if evidence.deployed and evidence.deployed.loads_probe:
+        evidence.ledger.accept(
+            lambda each: (
+                each.error == "status"
+                and any(_may_have_answered(evidence, pod, each.start, each.end, each.port, each.opened) for pod in pods)
+            )
+        )
+
+
 def _may_be_from(evidence: Evidence, row: int, pod: ReclaimedPod) -> bool:
     ledger = evidence.ledger
+    return _may_have_answered(
+        evidence, pod, ledger.starts[row], ledger.ends[row], ledger.ports[row], ledger.opened[row]
+    )
+
+
+def _may_have_answered(
+    evidence: Evidence, pod: ReclaimedPod, start: float, end: float, port: int, opened: float
+) -> bool:
+    """While it was stopping."""
     tied = evidence.deployed and evidence.deployed.attribution == "ports"
-    known = evidence.connections.pod_of(ledger.ports[row], ledger.opened[row]) if tied else None
-    return known in (None, pod.name) and ledger.ends[row] >= pod.leaving_at and ledger.starts[row] <= pod.gone_at
+    known = evidence.connections.pod_of(port, opened) if tied else None
+    return known in (None, pod.name) and end >= pod.leaving_at and start <= pod.gone_at
 
 
 def _is_expected(evidence: Evidence, status: int, pods: list[ReclaimedPod], baseline_until: float) -> bool:

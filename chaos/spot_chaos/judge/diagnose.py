@@ -6,7 +6,18 @@ from spot_chaos._util.phrases import counted
 from spot_chaos.judge.ledger import Attempt, AttemptId
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
-from spot_chaos.judge.rules import doubts, drains, jobs, losses, pods, recovery, unproven, upstream, warnings
+from spot_chaos.judge.rules import (
+    completion,
+    doubts,
+    drains,
+    jobs,
+    losses,
+    pods,
+    recovery,
+    unproven,
+    upstream,
+    warnings,
+)
 from spot_chaos.judge.rules.diagnosis import QUIETER_MACHINE, Diagnosis, errors_of
 
 # Each gets the lost attempts that no rule before it has claimed.
@@ -16,7 +27,14 @@ _ON_THE_DRILL = (
     losses.survivors_overloaded,
     losses.unexplained_loss,
 )
-_GENERAL = (recovery.no_recovery, *doubts.RULES, jobs.awaiting_redelivery, *warnings.RULES, drains.unproven_drain)
+_GENERAL = (
+    recovery.no_recovery,
+    *completion.RULES,
+    *doubts.RULES,
+    jobs.awaiting_redelivery,
+    *warnings.RULES,
+    drains.unproven_drain,
+)
 
 
 class Diagnoser:

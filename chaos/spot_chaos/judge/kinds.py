@@ -26,6 +26,7 @@ FaultKind = Literal[
     "false-marker",
     "failed-fast",
     "accepted-work-lost",
+    "backoff-used-up",
     "no-recovery",
     "stale-upstream",
     "capacity-gap",

@@ -4,7 +4,7 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
@@ -157,6 +157,16 @@ class Attempts:
 
         self.starts, self.ends, self.opened = kept(self.starts), kept(self.ends), kept(self.opened)
         self.ports = kept(self.ports)
+
+    def accept(self, is_ok: Callable[[Attempt], bool]) -> None:
+        """Turn these lost attempts into rows."""
+        accepted = {each.id: each for each in self.bad if is_ok(each)}
+        self.bad = [each for each in self.bad if each.id not in accepted]
+        for each in accepted.values():
+            self.starts.append(each.start)
+            self.ends.append(each.end)
+            self.opened.append(each.opened)
+            self.ports.append(each.port & 0xFFFF)
 
     @property
     def unpaired(self) -> int:

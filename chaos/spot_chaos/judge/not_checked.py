@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from spot_chaos._util.phrases import listed
+from spot_chaos.history.events import JobState
+from spot_chaos.history.facts import NEVER_REPLACED
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.rules.diagnosis import quoted
 
@@ -24,6 +26,12 @@ def _gaps(drill: ObservedDrill) -> Iterator[tuple[str, str]]:
         yield "drain", f"No open work put the drain of {listed(idle)} to the test."
     if why := _recovery(drill):
         yield "recovery", why
+    if sent and drill.evidence.deployed and drill.evidence.deployed.loads_probe:
+        yield (
+            "real-requests",
+            "The load was the readiness probe's request, which does none of the service's work, and which a pod that "
+            "is stopping may answer with an error. Give the workload a path.",
+        )
     if sent and not (scenario.expect_body or scenario.locustfile):
         yield "bodies", "Any whole answer with the right status counted. --expect-body checks its text."
     if drill.traffic.self_reported:
@@ -45,6 +53,12 @@ def _recovery(drill: ObservedDrill) -> str | None:
     availability = drill.availability
     if drill.is_bare_process:
         return "A bare process has no replacement."
+    if drill.kind in NEVER_REPLACED:
+        return (
+            f"Nothing replaces a lost pod of a {drill.kind}." if drill.kind != "Pod" else "Nothing replaces a bare Pod."
+        )
+    if state := drill.evidence.first(JobState):
+        return "The Job was still running after --ready-timeout." if state.state == "running" else None
     if not availability.watched:
         return "The drill ended before the replacements had served."
     if not drill.traffic.requests.sent:

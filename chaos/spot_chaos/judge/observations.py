@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from spot_chaos.history import events as ev
-from spot_chaos.history.facts import BARE_PROCESS
-from spot_chaos.judge.answers import reject_unlike_baseline
+from spot_chaos.history.facts import BARE_PROCESS, JOB_KINDS
+from spot_chaos.judge.answers import accept_failing_probes, reject_unlike_baseline
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.jobs import JobBook
 from spot_chaos.judge.ledger import Attempt
@@ -29,7 +29,8 @@ class ObservedDrill:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.scenario = evidence, evidence.scenario
         self.workload = evidence.deployed.workload if evidence.deployed else None
-        self.is_bare_process = self.workload is not None and self.workload.kind == BARE_PROCESS
+        self.kind = self.workload.kind if self.workload else None
+        self.is_bare_process, self.is_job = self.kind == BARE_PROCESS, self.kind in JOB_KINDS
         self.cloud = CLOUDS[self.scenario.cloud]
         self.eviction_delay_s = timing(self.scenario)[1]
         self.machine, self.routing = CpuPressure(evidence), Routing(evidence)
@@ -49,6 +50,7 @@ class ObservedDrill:
         self.reclaimed = [pod for pod in pods if pod not in self.latecomers]
         self.availability = Availability(evidence, self.reclaimed, noticed_at)
         reject_unlike_baseline(evidence, self.reclaimed, noticed_at)
+        accept_failing_probes(evidence, self.reclaimed)
         self.traffic = Traffic(
             evidence, self.routing, self.reclaimed, lambda start, end: start >= since or end >= noticed_at
         )
@@ -83,7 +85,8 @@ class ObservedDrill:
         return open_work(self.evidence, self.traffic, self.reclaimed)
 
     def drain_is_proven(self, pod: ReclaimedPod) -> bool:
-        return self.open_work[pod.name].proves_drain or bool(self.jobs and self.jobs.open_at_stop[pod.name])
+        had_jobs = self.is_job or bool(self.jobs and self.jobs.open_at_stop[pod.name])
+        return had_jobs or self.open_work[pod.name].proves_drain
 
     @cached_property
     def runtime(self) -> Runtime | None:
@@ -101,7 +104,7 @@ class ObservedDrill:
     def busy_pods(self) -> set[str]:
         """The reclaimed pods that are proved to have had work."""
         names = {pod.name for pod in self.reclaimed}
-        busy = {name for name in names if self.jobs and self.jobs.accepted_by[name]}
+        busy = {name for name in names if self.is_job or (self.jobs and self.jobs.accepted_by[name])}
         if not self.traffic.requests.sent:
             return busy
         connected = self.evidence.connections.latest

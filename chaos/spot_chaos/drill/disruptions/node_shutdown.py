@@ -1,7 +1,7 @@
 """A reclaim as the kubelet's graceful node shutdown deals with it, which is what GKE relies on.
 
-The real one needs D-Bus, which kind's node image lacks. This one deletes the pods, which stops them in the same way, and hides
-their deletion from routing. docs/disruptions.md says how the two differ.
+The real one needs D-Bus, which kind's node image lacks. This one deletes the pods, which stops them in the same way,
+and hides their deletion from routing. docs/disruptions.md says how the two differ.
 """
 
 from typing import override

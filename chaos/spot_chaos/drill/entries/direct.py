@@ -56,7 +56,7 @@ class DirectEntry:
             self._waiter.check()
             with suppress(OSError):
                 socket.create_connection(self.port.address, timeout=0.2).close()
-            return all((witness.connections or {}).get(pod.key) for pod in self._pods.serving(self._owner))
+            return all(pod.key in (witness.connections or ()) for pod in self._pods.serving(self._owner))
 
         poll(reaches_every_pod, seconds=60, what="kube-proxy to route to every pod", every=0.01)
         witness.record_connections(self._owner)

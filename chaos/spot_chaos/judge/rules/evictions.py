@@ -31,6 +31,15 @@ def left_alone(drill: ObservedDrill, pod: ReclaimedPod) -> Diagnosis | None:
     waited_s, window_s = (pod.deleting.t if pod.deleting else pod.death) - passed_over.t, pod.death - pod.notice.t
     if pod.deleting and pod.main.signal and not is_large_share(waited_s, window_s):
         return None
+    if pod.notice.disruption == "drain":
+        return Diagnosis(
+            "eviction-blocked",
+            f"{pod.name} was never asked to stop: a drain leaves a DaemonSet's pods on their node.",
+            "Serve clients from a Deployment, and have the pod itself watch the notice for any last work. Karpenter "
+            "and the kubelet's graceful node shutdown do stop such pods: drill yours with --disruption.",
+            evidence=[(passed_over.t, f"{pod.name} is not evicted")],
+            setting="workload",
+        )
     return Diagnosis(
         "eviction-blocked",
         f"Karpenter left {pod.name} alone for {seconds(waited_s)} of the {seconds(window_s)} window, because "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spot_chaos._util.phrases import counted, listed
 from spot_chaos.history import events as ev
+from spot_chaos.history.facts import NEVER_REPLACED
 from spot_chaos.judge.ledger import CONNECT_ERRORS, Attempt
 from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
@@ -228,6 +229,10 @@ def survivors_overloaded(drill: ObservedDrill, lost: list[Attempt]) -> Iterator[
 
 
 def _more_replicas(drill: ObservedDrill) -> str:
+    if drill.kind in NEVER_REPLACED:
+        return (
+            f"Nothing replaces a lost pod of this {drill.kind}. Serve clients from a Deployment of 2 or more replicas."
+        )
     replicas = drill.workload.replicas if drill.workload else 1
     return (
         f"Run at least {replicas + max(1, len(drill.reclaimed))} replicas (you have {replicas}), spread over nodes, "
