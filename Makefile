@@ -38,6 +38,7 @@ cluster-tests: images installs $(TOOLS)/programs-installed
 
 slow-tests: images installs $(TOOLS)/programs-installed
 	$(IMAGES) traefik
+	$(MAKE) --no-print-directory --silent --directory workloads/queues LAB=$(LAB)
 	$(RUN) scripts/cluster-tests slow $(PYTEST_FLAGS)
 
 coverage: export PYTHONPATH := $(CURDIR)/tests/coverage_plugin
@@ -64,6 +65,7 @@ bench: images
 	$(RUN) python bench/overhead.py
 	$(RUN) python bench/side_by_side.py
 	$(RUN) python bench/few_cores.py
+	$(RUN) python bench/fleet.py
 
 incident: $(VENV)/installed engine
 	$(IMAGES) gateway

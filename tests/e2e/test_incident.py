@@ -10,7 +10,8 @@ from support.drills import ROOT, report, sh
 @pytest.mark.own_cluster
 @pytest.mark.slow
 def test_a_small_replay(tmp_path):
-    small = ["--size", "2", "2", "2", "80", "--wait", "1s", "--deregister", "2s", "--stagger", "4"]
+    # As in the incident, the second notice comes after the first pod's replacement is up. Sooner, none would be ready.
+    small = ["--size", "2", "2", "2", "80", "--wait", "1s", "--deregister", "2s", "--stagger", "22"]
     table = sh(sys.executable, ROOT / "bench/incident.py", *small, "--out", tmp_path)
 
     incident, fix = report(tmp_path / "incident"), report(tmp_path / "fix")

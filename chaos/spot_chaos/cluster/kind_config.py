@@ -13,7 +13,7 @@ from spot_chaos.cluster.metadata_addresses import DROP_IN_TEXT, KUBELET_DROP_IN
 from spot_chaos.kube.api import Json
 from spot_chaos.kube.labels import CAPACITY, CONTROL_PLANE, SPOT_TAINT
 
-LOOPBACK_NODE_PORTS = range(30000, 30008)
+LOOPBACK_PORTS_PER_NODE = 8
 MOST_PODS = 250  # on one node, whose range has 253 addresses
 IMAGES_FOLDER = "images"
 IMAGES_MOUNT = "/kind/spot-chaos-images"
@@ -119,7 +119,7 @@ def write_kind_config(folder: Path, shape: Shape, savings: frozenset[Saving], *,
             {
                 "role": "worker" if index else "control-plane",
                 "labels": {CAPACITY: "on-demand"},
-                "extraPortMappings": [_mapping(port, reserved) for port in LOOPBACK_NODE_PORTS if loopback_ports],
+                "extraPortMappings": [_mapping(port, reserved) for port in _published_on(index) if loopback_ports],
             }
             for index in range(shape.on_demand)
         ]
@@ -134,6 +134,12 @@ def write_kind_config(folder: Path, shape: Shape, savings: frozenset[Saving], *,
     }
     (folder / "kind.json").write_text(json.dumps(config))
     return folder / "kind.json"
+
+
+def _published_on(node: int) -> range:
+    """A node port belongs to one Service in the whole cluster, so drills side by side must not have the same ones."""
+    first = 30000 + node * LOOPBACK_PORTS_PER_NODE
+    return range(first, first + LOOPBACK_PORTS_PER_NODE)
 
 
 def _mapping(node_port: int, reserved: ExitStack) -> Json:

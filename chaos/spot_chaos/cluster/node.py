@@ -83,16 +83,23 @@ class KindNode:
         run("docker", "network", "disconnect", self.network, self.id)
         run("docker", "kill", self.id)
 
-    def revive(self) -> None:
-        """From any step of its death, also one at which an earlier run was cut short."""
+    def revive(self, *, wait: bool = True) -> None:
+        """From any step of its death, also one at which an earlier run was cut short.
+
+        Without `wait`, the engine is left to start it, where no other node can take its address meanwhile.
+        """
         found = msgspec.json.decode(run("docker", "container", "inspect", self.id))[0]
-        connected = self.network in found["NetworkSettings"]["Networks"]
-        if found["State"]["Status"] == "running" and connected:
+        connection = found["NetworkSettings"]["Networks"].get(self.network)
+        if found["State"]["Status"] == "running" and connection:
             return
         if found["State"]["Running"]:
             run("docker", "kill", self.id)
-        if connected:
-            run("docker", "network", "disconnect", self.network, self.id)
-        address = ["--ip", self.address] if self.fixed_address else []
-        run("docker", "network", "connect", *address, self.network, self.id)
-        run("docker", "start", self.id)
+        if not (connection and (connection["IPAMConfig"] or {}).get("IPv4Address") == self.address):
+            if connection:
+                run("docker", "network", "disconnect", self.network, self.id)
+            address = ["--ip", self.address] if self.fixed_address else []
+            run("docker", "network", "connect", *address, self.network, self.id)
+        if wait or not self.fixed_address:
+            run("docker", "start", self.id)
+        else:
+            run("sh", "-c", 'docker start "$1" >/dev/null 2>&1 &', "sh", self.id)

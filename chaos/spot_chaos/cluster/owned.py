@@ -17,7 +17,7 @@ from spot_chaos.cluster.engine import Engine
 from spot_chaos.cluster.few_cores import add_ballast, favouring, savings_on
 from spot_chaos.cluster.host_link import HostLink
 from spot_chaos.cluster.kind import Creation, Step, pulled_node_image
-from spot_chaos.cluster.kind_config import LOOPBACK_NODE_PORTS, Shape, settings_digest
+from spot_chaos.cluster.kind_config import LOOPBACK_PORTS_PER_NODE, Shape, settings_digest
 from spot_chaos.cluster.node import KindNode, inspect_containers
 from spot_chaos.cluster.protocols import Needs
 from spot_chaos.cluster.registry import ClusterFolder, Record, Registry
@@ -39,7 +39,7 @@ class OwnedCluster:
     def __init__(self, shape: Shape, *, keep: bool = False, group: str | None = None) -> None:
         self._engine = Engine.find()
         self.link = HostLink.on(self._engine)
-        self.most_loads = len(LOOPBACK_NODE_PORTS) if self.link.through_loopback else self._engine.most_loads
+        self.most_loads = LOOPBACK_PORTS_PER_NODE if self.link.through_loopback else self._engine.most_loads
         self._savings = savings_on(self._engine)
         fingerprint = f"{pulled_node_image()} {settings_digest(self._savings)} {self.link.through_loopback}"
         self._on_close = ExitStack()

@@ -41,7 +41,7 @@ class Spares:
     def _revive(self, nodes: Sequence[KindNode]) -> None:
         """Where addresses are not fixed, Docker gives out the lowest that is free."""
         for node in sorted(nodes, key=lambda node: ipaddress.ip_address(node.address)):
-            node.revive()
+            node.revive(wait=False)
             self._mark(node, "revived").touch()
             self._mark(node, "spent").unlink(missing_ok=True)
 

@@ -4,7 +4,7 @@ import pytest
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster.protocols import Site
-from spot_chaos.drill.deploying.alterations import ADDED_SERVICE, Altered, on_node
+from spot_chaos.drill.deploying.alterations import Altered, added_service, on_node
 from spot_chaos.drill.deploying.requests import fit_requests
 from spot_chaos.kube import labels
 from support.manifests import body, container, deployment, service
@@ -75,7 +75,7 @@ def test_a_dependency_stays_on_the_survivor_and_a_daemon_runs_on_the_doomed_too(
     assert terms(pod_spec(altered, "agent", "DaemonSet")) == [
         {"matchFields": on_node(name)} for name in ("safe", "spot-1", "spot-2")
     ]
-    assert named(altered, "db")["spec"]["template"]["metadata"]["labels"] == {"app": "db", labels.DRILL: plan.id}
+    assert named(altered, "db")["spec"]["template"]["metadata"]["labels"].keys() == {"app", labels.DRILL, labels.OWNER}
     assert {one["metadata"]["labels"][labels.DRILL] for one in altered.objects} == {plan.id}
 
 
@@ -98,10 +98,10 @@ def test_only_on_kind_a_service_stays_inside_and_network_policies_go(tmp_path):
 
 
 def test_a_workload_with_no_service_gets_one_that_selects_its_pods(tmp_path):
-    altered = Altered(plan_of(tmp_path, deployment()), KIND)
-    spec = named(altered, ADDED_SERVICE, "Service")["spec"]
+    altered = Altered(plan := plan_of(tmp_path, deployment()), KIND)
+    spec = named(altered, added_service(plan), "Service")["spec"]
     assert spec["ports"] == [{"port": 8080}]
-    assert labels.WORKLOAD in spec["selector"]
+    assert spec["selector"][labels.OWNER] == plan.owner
     assert spec["selector"].items() <= named(altered, "web")["spec"]["template"]["metadata"]["labels"].items()
 
 

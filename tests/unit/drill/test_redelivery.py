@@ -55,11 +55,11 @@ class Reclaimed:
         self.server, self.recorder, self._folder, self._on_kind = server, recorder, folder, on_kind
         pods = [pod("old", "spot-1"), pod("other", "on-demand-1")]
         node = KindNode("spot-1", "id", "net", "", False) if on_kind else SimpleNamespace(name="spot-1")
-        self._deployment = SimpleNamespace(
-            api=api,
-            doomed=[node],
-            dead_nodes={"spot-1"},
-            pods=SimpleNamespace(of_workload=lambda: pods),
+        watch = SimpleNamespace(of_workload=lambda owner: pods)
+        self._workload = SimpleNamespace(
+            deployment=SimpleNamespace(api=api, doomed=[node], dead_nodes={"spot-1"}, pods=watch),
+            plan=SimpleNamespace(owner="web"),
+            recorder=recorder,
             serving_pods=lambda: pods[1:],
         )
 
@@ -76,9 +76,7 @@ class Reclaimed:
                 Log(t=time.time() - 5, pod="old", container="app", text=each) for each in lines
             )
         return background(
-            lambda: redelivery.await_redelivery(
-                self._deployment, scenario, self.recorder, history=history, killed_at=time.time()
-            )
+            lambda: redelivery.await_redelivery(self._workload, scenario, history=history, killed_at=time.time())
         )
 
     def survivor_logs(self, text, ahead_s=0):

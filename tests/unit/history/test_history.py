@@ -97,7 +97,7 @@ def test_an_option_that_is_no_longer_known_changes_nothing(read):
 
 def test_each_option_has_its_place_in_the_stored_scenario():
     """When this fails after a rename, map the new name to the stored one in `recorded`."""
-    assert set(Scenario.model_fields) == set(RecordedScenario.__struct_fields__)
+    assert set(Scenario.model_fields) - {"all"} == set(RecordedScenario.__struct_fields__)
 
 
 def test_a_missing_file(tmp_path):

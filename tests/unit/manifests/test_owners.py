@@ -6,6 +6,7 @@ from spot_chaos.drill.deploying.alterations import Altered
 from spot_chaos.kube import labels
 from spot_chaos.manifests.owners import OWNERS, owner_of
 from spot_chaos.manifests.patch import proposal_patch
+from spot_chaos.manifests.pod_specs import pod_template
 from support.manifests import body, container, deployment, pdb, service, spot_chaos, write
 from support.plans import plan_of
 
@@ -37,14 +38,52 @@ def deployed(plan):
     return {f"{one['kind']}/{one['metadata']['name']}": one for one in altered.objects}, "\n".join(altered.notes)
 
 
+def of_kind(kind):
+    template = deployment()["spec"]["template"]
+    if kind == "Pod":
+        return body("Pod", "web", spec=template["spec"])
+    if kind in ("Job", "CronJob"):
+        spec = {"template": template, "suspend": True}
+        return body(kind, "web", "batch/v1", spec=spec if kind == "Job" else {"jobTemplate": {"spec": spec}})
+    return deployment(kind=kind, version=ARGO if kind == "Rollout" else "apps/v1")
+
+
+@pytest.mark.parametrize("kind", OWNERS)
+def test_budget_reads_each_kind(tmp_path, kind):
+    run = spot_chaos("budget", write(tmp_path, {"web.yaml": of_kind(kind)}))
+    assert (run.exit_code in (0, 1), f"{kind}/web" in run.stdout) == (True, True), run.output
+
+
+@pytest.mark.parametrize("kind", ["DaemonSet", "Job", "CronJob", "Pod"])
+def test_beside_a_service_another_kind_is_drilled_only_by_name(tmp_path, kind):
+    assert plan_of(tmp_path, of_kind(kind), deployment()).workload.kind == "Deployment"
+    assert plan_of(tmp_path, of_kind(kind), deployment(), workload=f"{kind}/web").workload.kind == kind
+    with pytest.raises(BadInput, match="--control needs a workload with replicas"):
+        plan_of(tmp_path, of_kind(kind), deployment(), workload=f"{kind}/web", control=True)
+
+
+def test_one_job_stands_in_for_a_cron_job_and_takes_no_load(tmp_path):
+    plan = plan_of(tmp_path, of_kind("CronJob"), service(), replicas=3)
+    objects, notes = deployed(plan)
+    assert (objects["Job/web-now"]["spec"].keys(), plan.target.target_port) == ({"template", "parallelism"}, None)
+    assert "Job/web-now stood in for CronJob/web" in notes
+
+
+def test_a_daemon_has_a_pod_on_each_of_the_drills_nodes(tmp_path):
+    assert plan_of(tmp_path, of_kind("DaemonSet"), nodes=2).workload.replicas == 3
+    with pytest.raises(BadInput, match="no number of pods"):
+        plan_of(tmp_path, of_kind("DaemonSet"), replicas=2)
+
+
 @pytest.mark.parametrize("kind", OWNERS)
 def test_the_api_path_leads_to_the_object_that_runs_the_pods(tmp_path, kind):
-    written = deployment(kind=kind, version=ARGO if kind == "Rollout" else "apps/v1")
+    written = of_kind(kind)
     plan = plan_of(tmp_path, written, service(), workload=f"{OWNERS[kind].short_name}/web")
     (running,) = [one for one in deployed(plan)[0].values() if one["kind"] != "Service"]
-    path = f"/apis/{running['apiVersion']}/namespaces/n/{running['kind'].lower()}s/{running['metadata']['name']}"
+    root = "api" if kind == "Pod" else "apis"
+    path = f"/{root}/{running['apiVersion']}/namespaces/n/{running['kind'].lower()}s/{running['metadata']['name']}"
     assert owner_of(plan.target.workload).api_path("n", "web") == path
-    assert running["spec"]["template"]["metadata"]["labels"][labels.WORKLOAD] == "true"
+    assert pod_template(running)["metadata"]["labels"][labels.WORKLOAD] == "true"
     assert (plan.workload.kind, plan.workload.name, plan.runs_alone) == (kind, "web", False)
 
 

@@ -47,9 +47,7 @@ def test_rival_workloads_are_listed():
     assert refusal(deployment(), twin, POSTGRES).endswith("--workload\n  Deployment/web\n  Deployment/native")
     assert "Deployment/kafka-bridge" in refusal(deployment(), deployment("kafka-bridge", container("kafka-bridge")))
     assert "is 'sts/web': choose with --workload\n  Deployment/web" in refusal(deployment(), workload="sts/web")
-    assert "no Deployment, StatefulSet or Rollout, only DaemonSet/agent" in refusal(
-        deployment("agent", kind="DaemonSet")
-    )
+    assert "CronJob or Pod, only ReplicaSet/old" in refusal(deployment("old", kind="ReplicaSet"))
 
 
 def test_namespaces_tell_workloads_and_services_apart():

@@ -54,6 +54,9 @@ def test_the_stored_form_has_no_secret_and_can_be_read_again():
 
 
 def test_each_option_has_a_flag_and_is_in_the_manual():
-    assert {option.name for option in options.ALL} == set(Scenario.model_fields) - {"name", "manifests"}
+    assert {option.name for option in (*options.ALL, options.FLEET)} == set(Scenario.model_fields) - {
+        "name",
+        "manifests",
+    }
     manual = (Path(__file__).parents[3] / "docs/scenario.md").read_text()
     assert [name for name in Scenario.model_fields if f"| `{name.replace('_', '-')}` |" not in manual] == []
