@@ -7,10 +7,10 @@ import signal
 import subprocess
 import threading
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos._util.threads import background
@@ -33,7 +33,10 @@ def child_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
 
 
 def start(
-    *command: str | Path, env: Mapping[str, str] | None = None, stdin: int = subprocess.DEVNULL
+    *command: str | Path,
+    env: Mapping[str, str] | None = None,
+    stdin: int = subprocess.DEVNULL,
+    pass_fds: Sequence[int] = (),
 ) -> subprocess.Popen[bytes]:
     """Start a program in a session of its own, so that Ctrl-C reaches us and we decide how it ends."""
     try:
@@ -44,6 +47,7 @@ def start(
             stderr=subprocess.PIPE,
             env=child_environment(env),
             start_new_session=True,
+            pass_fds=pass_fds,
         )
     except FileNotFoundError:
         raise BadInput(f"{command[0]} is not on PATH: install it") from None
@@ -53,8 +57,19 @@ def start(
     return process
 
 
-def kill(process: subprocess.Popen[bytes]) -> None:
-    """End a program from `start`, and those that it started."""
+class Started(Protocol):
+    """A process that leads a session of its own."""
+
+    @property
+    def pid(self) -> int: ...
+
+    def poll(self) -> int | None: ...
+
+    def wait(self) -> int: ...
+
+
+def kill(process: Started) -> None:
+    """End a program, and those that it started."""
     if process.poll() is None:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)

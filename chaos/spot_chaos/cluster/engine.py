@@ -12,7 +12,7 @@ from spot_chaos._util.errors import BadInput
 from spot_chaos._util.shell import CommandFailed, run
 
 OFFICIAL_NODE_IMAGE = "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
-LOADS_PER_CORE = 16
+LOADS_PER_CORE = 8
 
 
 def cache_folder() -> Path:

@@ -34,6 +34,7 @@ from spot_chaos.history.recorder import Recorder
 from spot_chaos.judge.lines import SPRING_BOOT
 from spot_chaos.kube.api import Api, pod_path
 from spot_chaos.manifests.objects import Manifest, dig
+from spot_chaos.manifests.owners import owner_of
 from spot_chaos.metadata.server import MetadataServer
 
 
@@ -144,18 +145,23 @@ class DeployedWorkload:
                 self.entry = ThroughEntry(api, lease, plan, recorder, pods, lagging, deployer)
             else:
                 self.entry = DirectEntry(api, lease, plan, recorder, pods, self._endpoints, deployer)
+        self._is_job = owner_of(plan.target.workload).runs_to_completion
         self.placement = Placement(api, deployment.site, plan, recorder, pods, deployment.has_ended)
         self.placement.doom_next(0 if plan.scenario.control else plan.doomed_pods)
 
     def serving_pods(self) -> list[TrackedPod]:
         return self.deployment.pods.serving(self.plan.owner)
 
+    def has_stopped(self, pod: TrackedPod) -> bool:
+        """The kubelet reports that a second or more later. Only a Job needs its report, to count the pod."""
+        return pod.ended if self._is_job else self.deployment.witness.has_exited(pod)
+
     def wait_all_over(self, pods: list[TrackedPod], deadline: float) -> bool:
         """Whether, before the deadline, these pods of it had ended and routing had left them."""
         keys = {pod.key for pod in pods}
 
         def ended() -> bool:
-            return all(pod.ended for pod in pods) and keys.isdisjoint(self._endpoints.routes.ready)
+            return all(map(self.has_stopped, pods)) and keys.isdisjoint(self._endpoints.routes.ready)
 
         if not self.recorder.waiter.within(deadline - time.time(), ended):
             return False

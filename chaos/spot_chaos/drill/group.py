@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import override
 
@@ -19,18 +19,20 @@ from spot_chaos.drill.plan import Plan
 from spot_chaos.history.recorder import Listener
 from spot_chaos.history.shared import SharedPhases, SharedRecorder
 from spot_chaos.judge.result import Result
+from spot_chaos.load.forks import LocustForks
 from spot_chaos.manifests.secrets import secret_values
 from spot_chaos.report.live import LiveView
 
 _WIND_DOWN_S = 15
+_DAY_S = 24 * 3600
 
 
 class _Member(ClusterSteps):
     """One workload's drill, in a thread of its own. It stops at each shared step until the group has taken it."""
 
-    def __init__(self, plan: Plan, out: Path, listener: Listener, *, among: int) -> None:
+    def __init__(self, plan: Plan, out: Path, listener: Listener, forks: LocustForks) -> None:
         super().__init__(plan, out, listener)
-        self._load_shared_by = among
+        self._forks = forks
         self.phases = self._phases
         self.refusal: SpotChaosError | None = None
         self.equipped, self.ready, self.reclaimed, self.collected = (threading.Event() for _ in range(4))
@@ -56,6 +58,12 @@ class _Member(ClusterSteps):
     def _lose_nodes(self) -> None:
         self._phases.enter("waiting for the other workloads")
         self.steady.set()
+        own = [pod for pod in self.deployed.serving_pods() if pod.node in self.deployed.deployment.site.doomed]
+        self._recorder.waiter.within(
+            _DAY_S, lambda: self.reclaimed.is_set() or all(map(self.deployed.has_stopped, own))
+        )
+        if self._load:
+            self._load.lower()  # its drain is over, and the others' need the CPU
         self._pass(self.reclaimed)
 
     @override
@@ -75,7 +83,8 @@ class DrillGroup:
     """Runs plans that have the same manifests and the same reclaim. Call `run`, and always `release`."""
 
     def __init__(self, cluster: Cluster, plans: Sequence[tuple[Plan, Path]], view: LiveView) -> None:
-        self._members = [_Member(plan, out, view.listener(plan.scenario.name), among=len(plans)) for plan, out in plans]
+        self._forks = LocustForks(len(plans))
+        self._members = [_Member(plan, out, view.listener(plan.scenario.name), self._forks) for plan, out in plans]
         self._recorder = SharedRecorder({each.plan.owner: each.part.recorder for each in self._members})
         # A service may log the credentials that its caller was sent.
         secrets = [value for plan, _ in plans for value in plan.scenario.secret_values()]
@@ -106,7 +115,7 @@ class DrillGroup:
         return list(map(_outcome, outcomes))
 
     def release(self, *, last: bool) -> None:
-        with uninterrupted():
+        with uninterrupted(), closing(self._forks):
             self._leased.release(last=last)
 
     def _rehearse(self) -> None:
@@ -137,8 +146,10 @@ class DrillGroup:
             self._recorder.trouble(str(error))
 
     def _open(self, steps: Callable[[_Member], list[threading.Event]]) -> None:
-        for step in (step for member in self._members for step in steps(member)):
-            step.set()
+        for member in self._members:
+            for step in steps(member):
+                step.set()
+            member.part.recorder.waiter.notify()
 
     def _let_conclude(self) -> None:
         with uninterrupted():

@@ -15,6 +15,7 @@ from spot_chaos.history.phases import Phases
 from spot_chaos.history.recorder import Listener, Recorder
 from spot_chaos.judge.lines import significant_text
 from spot_chaos.judge.result import Result
+from spot_chaos.load.forks import LocustForks
 from spot_chaos.load.run import LoadRun
 from spot_chaos.load.warmup import QUIET_S
 from spot_chaos.report.folder import claimed, preload, publish
@@ -28,7 +29,7 @@ class Steps(ABC):
     """
 
     _locust: LoadRun
-    _load_shared_by = 1  # how many drills send load at once
+    _forks: LocustForks | None = None  # where several drills send load at once
 
     def __init__(
         self, scenario: Scenario, workload: Workload, out: Path, listener: Listener | None, secrets: Iterable[str]
@@ -125,7 +126,7 @@ class Steps(ABC):
     def _spawn_locust(self) -> None:
         """Ahead of the load, so that it starts up while the service does."""
         with uninterrupted():
-            self._locust = LoadRun(self._recorder, shared_by=self._load_shared_by)
+            self._locust = LoadRun(self._recorder, self._forks)
             self._watchers.callback(self._locust.close)
 
     def _wait_steady(self) -> None:

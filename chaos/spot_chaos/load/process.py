@@ -14,6 +14,7 @@ from spot_chaos._util import shell
 from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.history.events import LoadStatus
 from spot_chaos.history.recorder import Recorder, Source
+from spot_chaos.load.forks import Fork
 from spot_chaos.load.messages import (
     Accepted,
     Command,
@@ -36,9 +37,11 @@ _decode = msgspec.msgpack.Decoder(Upward).decode
 class LocustProcess:
     """The Locust process that a drill starts, as the drill sees it: it takes commands, and sends reports."""
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, fork: Fork | None = None) -> None:
         self._recorder = recorder
-        self._process = shell.start(sys.executable, "-P", "-m", "spot_chaos.load.generator", stdin=subprocess.PIPE)
+        self._process = fork or shell.start(
+            sys.executable, "-P", "-m", "spot_chaos.load.generator", stdin=subprocess.PIPE
+        )
         assert self._process.stdin and self._process.stdout and self._process.stderr  # noqa: PT018
         self._stdin, self._stdout, self._stderr = self._process.stdin, self._process.stdout, self._process.stderr
         self._complaint = b""

@@ -7,6 +7,7 @@ from functools import partial
 from spot_chaos._util.errors import BadInput, Inconclusive
 from spot_chaos.history.events import Steady
 from spot_chaos.history.recorder import Recorder
+from spot_chaos.load.forks import LocustForks
 from spot_chaos.load.messages import AddClients, Finish, HangUp, LoadPlan, SetTimeout, Stop, WarmUp
 from spot_chaos.load.planning import make_plan
 from spot_chaos.load.process import LocustProcess
@@ -23,13 +24,13 @@ class LoadRun:
 
     _plan: LoadPlan
 
-    def __init__(self, recorder: Recorder, *, shared_by: int = 1) -> None:
+    def __init__(self, recorder: Recorder, forks: LocustForks | None = None) -> None:
         """Spawns the idle process at once, so that its imports overlap other work.
 
-        `shared_by` is how many such loads the machine carries at once.
+        With `forks`, it is one of those, and its load shares the machine with theirs.
         """
-        self._recorder, self._shared_by = recorder, shared_by
-        self._locust = LocustProcess(recorder)
+        self._recorder, self._shared_by = recorder, forks.count if forks else 1
+        self._locust = LocustProcess(recorder, forks.take() if forks else None)
         self._timeout_s = 0.0
         self._warmed_up = False
         self._may_raise = False

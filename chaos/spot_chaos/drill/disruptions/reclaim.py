@@ -102,7 +102,7 @@ class Reclaim(Disruption):
             self._api.delete(pod_path(pod.body), gracePeriodSeconds=0)
 
         # Had the drill not killed it early, the kubelet would have confirmed those that have ended in an instant.
-        if not (early and all(pod.ended for pod in left())):
+        if not (early and all(map(self._deployment.witness.has_exited, left()))):
             self._waiter.sleep_until(frozen_at + NODE_REMOVAL_S)
             self._recorder.drill.emit(NodeRemoved(node=node))
         for_each(left(), remove)

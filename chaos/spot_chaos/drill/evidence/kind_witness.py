@@ -64,6 +64,8 @@ class KindWitness:
     def _read(self, line: str) -> None:
         if not (found := _CONNTRACK.match(line)):
             self._runtime.read(line)
+            if " /tasks/delete " in line:
+                self._recorder.waiter.notify()
         elif self._behind_a_hop and found["client"].endswith(".1"):
             return  # the kubelet probes from the gateway of its node's range
         elif pod := self._pod_at.get(found["pod"]):
@@ -92,6 +94,7 @@ class KindWitness:
         ids = {each for pod in pods for each in _lasting_containers(pod)}
         waiter = self._recorder.waiter
         waiter.until(lambda: ids <= self._runtime.exited, seconds=10, what="containerd to report the containers' exits")
+        waiter.within(deadline - time.time(), lambda: ids <= self._runtime.removed or all(pod.ended for pod in pods))
         waiter.within(min(_JOURNAL_DELAY_S, deadline - time.time()), lambda: ids <= self._runtime.signalled)
 
     def expect_death(self, node: str) -> None:

@@ -9,7 +9,7 @@ parts=()
 # grep writes whole lines, so that the parts' lines never mix.
 journalctl --follow --lines=0 --unit=containerd --output=cat | grep --line-buffered -E '(Stop|Kill) container' &
 parts+=($!)
-ctr -n k8s.io events | grep --line-buffered -E ' /tasks/(start|exit) ' &
+ctr -n k8s.io events | grep --line-buffered -E ' /tasks/(start|exit|delete) ' &
 parts+=($!)
 if [[ -n $ports ]]; then
   # Entries that an earlier drill left on a port would send new connections to its dead pods.

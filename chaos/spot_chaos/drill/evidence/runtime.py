@@ -13,7 +13,7 @@ from spot_chaos.history.events import Event, Exit, ForceKill, MainProcess, OutOf
 from spot_chaos.history.recorder import Source
 
 _JOURNAL = re.compile(r'time="([^"]+)".* msg="(?:Stop|Kill) container \\"(\w+)\\"(?: with signal ([^"]+))?"')
-_TASK = re.compile(r" /tasks/(start|exit) (\{.*\})")
+_TASK = re.compile(r" /tasks/(start|exit|delete) (\{.*\})")
 
 GO_BUILD_ID = "Go[A-Za-z0-9_-]{20}/[A-Za-z0-9_-]{20}/"  # a note that its linker puts near the start of each program
 # A line for each container that still runs: its PID, two signal masks, and its processes' names, parents first.
@@ -66,6 +66,7 @@ class RuntimeEvents:
         self._force_killed: set[str] = set()
         self.signalled: set[str] = set()
         self.exited: set[str] = set()
+        self.removed: set[str] = set()  # containerd does that once it has read all of a container's output
 
     def learn(self, pod: TrackedPod) -> None:
         for status in pod.statuses if pod.of_workload else []:
@@ -96,6 +97,8 @@ class RuntimeEvents:
             task = json.loads(found[2])
             if found[1] == "start":
                 self._pids[task["container_id"]] = task["pid"]
+            elif found[1] == "delete":
+                self.removed.add(task["container_id"])
             elif task["id"] == task["container_id"]:  # not a hook or a probe
                 t = task["exited_at"]["seconds"] + task["exited_at"].get("nanos", 0) / 1e9 - self._clock_offset
                 if task.get("exit_status") == 137:

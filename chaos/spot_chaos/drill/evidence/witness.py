@@ -25,7 +25,8 @@ class Witness(Protocol):
     def has_exited(self, pod: TrackedPod) -> bool:
         """It may know a second sooner than the API does."""
 
-    def wait_exits_seen(self, pods: Sequence[TrackedPod], deadline: float) -> None: ...
+    def wait_exits_seen(self, pods: Sequence[TrackedPod], deadline: float) -> None:
+        """Until the end of each pod is recorded, and its log is whole."""
 
     def expect_death(self, node: str) -> None: ...
 
