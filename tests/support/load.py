@@ -125,11 +125,11 @@ class Server:
 
 
 class Load:
-    def __init__(self, folder):
+    def __init__(self, folder, forks=None):
         self.path = folder / "history.jsonl"
         self.recorder = Recorder()
         self.recorder.begin(self.path, Scenario())
-        self.run = LoadRun(self.recorder)
+        self.run = LoadRun(self.recorder, forks)
         self.process = psutil.Process(self.run._locust._process.pid)
 
     def start(self, url, *, pods=1, prestop_s=0.0, **options):

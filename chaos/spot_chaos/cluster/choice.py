@@ -14,7 +14,8 @@ def open_cluster(
     staging: Mapping[str, object], *, jobs: int, nodes: int, keep: bool, group: str | None = None
 ) -> Cluster:
     if not staging:
-        return OwnedCluster(Shape(on_demand=jobs, spot=jobs * nodes), keep=keep, group=group)
+        # With a spare node, the next run need not wait for the one that this run kills to boot.
+        return OwnedCluster(Shape(on_demand=jobs, spot=jobs * nodes), keep=keep, group=group, spare=int(keep))
     if missing := [name for name in ("kubeconfig", "context", "url", "kill_command") if name not in staging]:
         raise BadInput(
             f"a drill on a staging cluster also needs {', '.join(missing).replace('_', '-')}: none has a default"

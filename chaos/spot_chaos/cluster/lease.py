@@ -183,8 +183,12 @@ class KindLease:
         with self._locks:
             if last and self._cluster.throwaway:
                 return
-            for undo in self._undos.values():
-                with suppress(Inconclusive):
-                    undo.run()
             with suppress(Inconclusive):
-                self._spares.give_back(self.doomed, drills_waiting=queued(self._queue))
+                together(
+                    self._undo_all, lambda: self._spares.give_back(self.doomed, drills_waiting=queued(self._queue))
+                )
+
+    def _undo_all(self) -> None:
+        for undo in self._undos.values():
+            with suppress(Inconclusive):
+                undo.run()

@@ -30,13 +30,17 @@ _Nodes = tuple[list[KindNode], list[KindNode]]
 
 
 class OwnedCluster:
-    """A kind cluster that this package made. Its last user removes it, unless it is kept."""
+    """A kind cluster that this package made. Its last user removes it, unless it is kept.
+
+    If a new one has to be made, it gets `spare` more spot nodes than `shape` has.
+    """
 
     mounts_images = True
     _api: Future[Api]
     _nodes: Future[_Nodes]
 
-    def __init__(self, shape: Shape, *, keep: bool = False, group: str | None = None) -> None:
+    def __init__(self, shape: Shape, *, keep: bool = False, group: str | None = None, spare: int = 0) -> None:
+        self._spare = spare
         self._engine = Engine.find()
         self.link = HostLink.on(self._engine)
         self.most_loads = LOOPBACK_PORTS_PER_NODE if self.link.through_loopback else self._engine.most_loads
@@ -67,6 +71,7 @@ class OwnedCluster:
                 wanted = msgspec.structs.replace(
                     wanted, keep=True, shape=Shape(*map(max, record.shape, wanted.shape, strict=False))
                 )
+        wanted.shape = wanted.shape._replace(spot=wanted.shape.spot + self._spare)
         return self._create(registry.add(f"spot-chaos-{secrets.token_hex(4)}", wanted), wanted)
 
     def _use(self, entry: ClusterFolder, record: Record) -> None:

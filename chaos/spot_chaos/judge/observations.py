@@ -1,13 +1,13 @@
 """All that the rules may look at."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cached_property
 
 from spot_chaos.history import events as ev
 from spot_chaos.history.facts import BARE_PROCESS, JOB_KINDS
-from spot_chaos.judge.answers import accept_failing_probes, reject_unlike_baseline
+from spot_chaos.judge.answers import SEVERAL, WITH_THE_EXIT_S, accept_failing_probes, reject_unlike_baseline
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.jobs import JobBook
 from spot_chaos.judge.ledger import Attempt
@@ -19,7 +19,7 @@ from spot_chaos.judge.result import ControlResult, Slice
 from spot_chaos.judge.routing import Routing
 from spot_chaos.judge.runtimes import Runtime, identify
 from spot_chaos.judge.slices import slices
-from spot_chaos.judge.traffic import Traffic
+from spot_chaos.judge.traffic import AT_ONCE_S, Traffic
 from spot_chaos.scenario.clouds import CLOUDS, NODE_SHUTDOWN_GRACE_S, timing
 
 
@@ -83,6 +83,20 @@ class ObservedDrill:
     @cached_property
     def open_work(self) -> dict[str, OpenWork]:
         return open_work(self.evidence, self.traffic, self.reclaimed)
+
+    def exited_under_work(self, pod: ReclaimedPod) -> bool:
+        """Whether its exit cut several requests that it had read and held. No race does that, however busy the CPUs."""
+        return self._held_at_exit[pod.name] >= SEVERAL
+
+    @cached_property
+    def _held_at_exit(self) -> Counter[str]:
+        return Counter(
+            pod.name
+            for pod in self.reclaimed
+            for each in self.losses_on(pod)
+            if each.error == "closed" and not each.unread and abs(each.end - pod.main.alive_until) <= WITH_THE_EXIT_S
+            if each.seconds > AT_ONCE_S + self.machine.client_stalls.within(each.start, each.end)
+        )
 
     def drain_is_proven(self, pod: ReclaimedPod) -> bool:
         had_jobs = self.is_job or bool(self.jobs and self.jobs.open_at_stop[pod.name])

@@ -263,3 +263,11 @@ def test_a_pod_that_drops_its_open_work_and_serves_on_gave_up_its_drain():
     drill = History().evict().signal().exit(9.5).kill_node()
     drill.request(5.5, 7.2, "closed", reused=True).request(8.8, 9.2, reused=True)
     assert cause(drill) == ("fail", "drain-gave-up")
+
+
+@pytest.mark.parametrize(("closed_at", "verdict"), [(8, "fail"), (7, "inconclusive")])
+def test_busy_cpus_do_not_excuse_an_exit_under_requests_that_came_after_the_signal(closed_at, verdict):
+    drill = healthy().pressure(-5, 45, cpu=0.9)
+    for held_s in (0.1, 0.3, 0.35, 0.4):
+        drill.request(closed_at - held_s, closed_at, "closed", reused=True)
+    assert judged(drill).verdict == verdict

@@ -37,7 +37,7 @@ def is_starved(drill: ObservedDrill, attempt: Attempt) -> bool:
         return busy or drill.machine.client_stalls.explain(attempt.start, attempt.end)
     # The races of a closing server last an instant, which a wait for the CPU stretches.
     if attempt.idempotent and attempt.met_a_closing_connection:
-        came_too_late = attempt.unread or (pod and attempt.start >= pod.signal_at)
+        came_too_late = attempt.unread or (pod and attempt.start >= pod.signal_at and not drill.exited_under_work(pod))
         stalled_s = drill.machine.client_stalls.within(attempt.start, attempt.end)
         stretched_s = (STRETCHED_S if came_too_late else AT_ONCE_S) + stalled_s
         return attempt.seconds <= stretched_s and drill.machine.contended(attempt.start, attempt.end)
