@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spot_chaos.history.facts import Place, Workload
 from spot_chaos.manifests import karpenter
 from spot_chaos.manifests.objects import Manifest, dig
+from spot_chaos.manifests.owners import owner_of
 from spot_chaos.manifests.pod_specs import is_critical
 
 
@@ -16,13 +17,22 @@ class Hold(NamedTuple):
     reason: str
     fix: str
     place: Place | None
-    only_karpenter: bool = False
+    only_under: str | None = None  # a disruption
     passes: bool = False  # it can end by itself within the window
     yields_to_node_pool: bool = True
 
 
 def holds_on(manifest: Manifest, workload: Workload) -> list[Hold]:
-    return [*_disruption_budgets(workload), *_karpenters(manifest)] if workload.replicas else []
+    return [*_daemon_set(manifest), *_disruption_budgets(workload), *_karpenters(manifest)] if workload.replicas else []
+
+
+def _daemon_set(manifest: Manifest) -> Iterator[Hold]:
+    if owner_of(manifest).on_every_node:
+        place = manifest.place("kind")
+        fix = "Have the pod itself watch the notice for any last work, or name the --disruption that your nodes have"
+        yield Hold("a drain leaves a DaemonSet's pods on their node", fix, place, only_under="drain")
+        reason = "Karpenter evicts a DaemonSet's pod only when the node's ordinary pods have ended"
+        yield Hold(reason, "Leave room in the window for those pods' grace", place, only_under="karpenter", passes=True)
 
 
 def _disruption_budgets(workload: Workload) -> Iterator[Hold]:
@@ -42,7 +52,7 @@ def _karpenters(manifest: Manifest) -> Iterator[Hold]:
             f"Karpenter never evicts a pod that tolerates its taint {karpenter.TAINT['key']}",
             "Tolerate only the taints that the pod needs, each by its key",
             manifest.place(*manifest.pod_spec_at, "tolerations"),
-            only_karpenter=True,
+            only_under="karpenter",
             yields_to_node_pool=False,
         )
     if lasts_s := karpenter.undisrupted_for_s(pod):
@@ -52,7 +62,7 @@ def _karpenters(manifest: Manifest) -> Iterator[Hold]:
             + (f" in its first {lasts_s:g} s" if passes else ""),
             "Remove the annotation, or keep the pod off spot nodes: the cloud takes the node all the same",
             manifest.place(*manifest.template_at, "metadata", "annotations", karpenter.DO_NOT_DISRUPT),
-            only_karpenter=True,
+            only_under="karpenter",
             passes=passes,
         )
     if is_critical(pod):
@@ -60,6 +70,6 @@ def _karpenters(manifest: Manifest) -> Iterator[Hold]:
             "Karpenter evicts a critical pod only when the node's ordinary pods have ended",
             "Use a priority class of your own, or leave room in the window for those pods' grace",
             manifest.place(*manifest.pod_spec_at, "priorityClassName"),
-            only_karpenter=True,
+            only_under="karpenter",
             passes=True,
         )

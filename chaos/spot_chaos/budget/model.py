@@ -97,8 +97,8 @@ class Budget(Struct, frozen=True, kw_only=True):
         return self.shutdown.seconds + self.shutdown.cut_short * grace.LEAST_MARGIN_S >= self.available_s
 
     def holds_under(self, terms: Terms) -> list[Hold]:
-        heeded = (hold for hold in self.holds if terms.disruption == "karpenter" or not hold.only_karpenter)
-        return list(heeded) if terms.evicts else []
+        heeded = (terms.disruption, None) if terms.evicts else (terms.disruption,)
+        return [hold for hold in self.holds if hold.only_under in heeded]
 
     def available_on(self, terms: Terms) -> float:
         grace_s = max(0, self.workload.grace_s - LATE_DELETION_S * self._is_overruled(terms))

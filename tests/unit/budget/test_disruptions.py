@@ -122,3 +122,12 @@ def test_a_stored_run_gives_its_disruption_unless_another_is_named(budget, tmp_p
 
     assert judged_by() == ("karpenter", 8)
     assert judged_by(*SHUTDOWN) == ("node-shutdown", 0)
+
+
+@pytest.mark.parametrize(
+    ("disruption", "findings"), [("drain", [BLOCKED]), ("karpenter", [HELD]), ("node-shutdown", [])]
+)
+def test_a_daemon_set_is_stopped_late_or_never(budget, disruption, findings):
+    agent = deployment("agent", container(ports=[]), kind="DaemonSet", grace=10)
+    del agent["spec"]["replicas"]
+    assert budget(agent, "--disruption", disruption)[1] == findings
