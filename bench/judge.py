@@ -1,4 +1,4 @@
-"""Times `spot-chaos report` on histories of 100,000 and 1,000,000 requests: python bench/judge.py"""
+"""Times `spot-chaos report` on histories of up to 1,000,000 requests, and with --huge on one of 10,000,000."""
 
 import json
 import os
@@ -81,8 +81,8 @@ def run(command: list[str | Path]) -> tuple[float, str]:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, _, usage = os.wait4(process.pid, 0)
     cpu_s = usage.ru_utime + usage.ru_stime
-    megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return cpu_s, f"{time.monotonic() - start:5.1f} s, CPU {cpu_s:5.1f} s, {megabytes:4.0f} MB"
+    mebibytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    return cpu_s, f"{time.monotonic() - start:5.1f} s, CPU {cpu_s:5.1f} s, {mebibytes:4.0f} MiB"
 
 
 def measure(requests: int, log_lines: int) -> float:
