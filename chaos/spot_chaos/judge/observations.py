@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import replace
 from functools import cached_property
 
 from spot_chaos.history import events as ev
@@ -38,7 +37,7 @@ class ObservedDrill:
         notice = evidence.first(ev.Notice)
         self.is_node_shutdown = notice is not None and notice.disruption == "node-shutdown"
         if self.is_node_shutdown:
-            self.cloud = replace(self.cloud, pod_grace_s=NODE_SHUTDOWN_GRACE_S)
+            self.cloud = self.cloud._replace(pod_grace_s=NODE_SHUTDOWN_GRACE_S)
         self.steady = next(reversed(evidence.all(ev.Steady)), None)
         self.noticed_at = noticed_at = notice.t if notice else math.inf
         self.since = since = min(max(0, self.steady.since) if self.steady else math.inf, noticed_at)

@@ -1,13 +1,13 @@
-"""What each cloud does when it reclaims a node. The judge imports this, so it imports nothing heavy."""
+"""What each cloud does when it reclaims a node. Every pytest run imports this, so it does next to no work."""
 
-from dataclasses import dataclass, field
-from typing import Protocol
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from spot_chaos._util.errors import BadInput
+lazy from spot_chaos._util.errors import BadInput
 
 
-@dataclass(frozen=True)
-class Cloud:
+class Cloud(NamedTuple):
     """`taint` is a NoSchedule key. With `pod_grace_s`, pods get at most that grace, and budgets are ignored."""
 
     name: str
@@ -15,7 +15,7 @@ class Cloud:
     taint: str = "node.kubernetes.io/spot-recalled"
     eviction_delay_s: float = 3.0
     pod_grace_s: float | None = None
-    hostnames: dict[str, str] = field(default_factory=dict, hash=False)
+    hostnames: Mapping[str, str] = MappingProxyType({})
 
 
 NODE_SHUTDOWN_GRACE_S = 15.0  # what GKE gives each of its two groups of pods
@@ -59,15 +59,17 @@ def cloud_named(name: str) -> Cloud:
         raise BadInput(f"unknown cloud {name!r}: choose from {', '.join(CLOUDS)}") from None
 
 
-class Timed(Protocol):
-    """A scenario, live or recorded."""
+if TYPE_CHECKING:
 
-    @property
-    def cloud(self) -> str: ...
-    @property
-    def window(self) -> float | None: ...
-    @property
-    def eviction_delay(self) -> float | None: ...
+    class Timed(Protocol):
+        """A scenario, live or recorded."""
+
+        @property
+        def cloud(self) -> str: ...
+        @property
+        def window(self) -> float | None: ...
+        @property
+        def eviction_delay(self) -> float | None: ...
 
 
 def timing(scenario: Timed) -> tuple[float, float]:
