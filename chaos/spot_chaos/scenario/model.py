@@ -1,20 +1,20 @@
 """The one model behind the fixtures, the command line and the scenario file."""
 
-import difflib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+lazy import difflib
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from spot_chaos._util.durations import parse_duration
 from spot_chaos._util.errors import BadInput
-from spot_chaos._util.secrets import secrets_in_setting
 from spot_chaos._util.text import REDACTED
-from spot_chaos.scenario import secrets
 from spot_chaos.scenario.clouds import CLOUDS
 from spot_chaos.scenario.patterns import LinePattern, compile_regex
+lazy from spot_chaos._util.secrets import secrets_in_setting
+lazy from spot_chaos.scenario import secrets
 
 
 def _listed(value: object) -> object:
