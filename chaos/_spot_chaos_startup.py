@@ -20,7 +20,14 @@ class PluginFirst:
     def find_distributions(context: object = None) -> list[Distribution]:
         if "pytest" not in sys.modules or getattr(context, "name", None) or "path" in getattr(context, "__dict__", ()):
             return []
-        return list(distributions(name="pytest-spot-chaos"))[:1]
+        return [_without_files(found) for found in list(distributions(name="pytest-spot-chaos"))[:1]]
+
+
+def _without_files(found: Distribution) -> Distribution:
+    """pytest looks on disk for each file of a plugin's distribution. It does so for the second listing anyway."""
+    read_text = found.read_text
+    found.read_text = lambda filename: None if filename == "RECORD" else read_text(filename)  # type: ignore[method-assign]
+    return found
 
 
 def install() -> None:

@@ -64,6 +64,17 @@ def test_locusts_plugin_can_be_asked_for(run_pytest, locust, arguments):
     assert "1 passed in" in run_pytest([locust], {"test_it.py": USES_LOCUST}, *arguments)
 
 
+def test_only_the_real_listing_of_our_distribution_has_its_files(run_pytest, tmp_path):
+    (next((tmp_path / "ours").glob("*.dist-info")) / "RECORD").write_text("module.py,,\n")
+    (tmp_path / "ours/module.py").touch()
+    test = (
+        "from importlib.metadata import distributions\n"
+        "def test_it():\n"
+        "    assert [len(each.files or []) for each in distributions() if each.name == 'pytest-spot-chaos'] == [0, 1]"
+    )
+    assert "1 passed in" in run_pytest([], {"conftest.py": ADDS_HOST, "test_it.py": test})
+
+
 def test_the_locust_command_has_its_plugin(run_pytest, locust):
     imported = "import sys; sys.modules['locust'] = type(sys)('locust')"
     assert "1 passed in" in run_pytest([locust], {"test_it.py": USES_LOCUST}, first=imported)
