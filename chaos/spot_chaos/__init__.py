@@ -3,7 +3,7 @@
 pytest imports this package in every run, so each name is loaded only when it is asked for.
 """
 
-from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
+lazy from spot_chaos._util.errors import BadInput, Inconclusive, SpotChaosError
 lazy from spot_chaos.fixtures import App, DrillResult, FleetResult, Spot
 lazy from spot_chaos.metadata.server import MetadataServer
 

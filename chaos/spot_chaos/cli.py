@@ -5,18 +5,29 @@ import gc
 import importlib
 import pkgutil
 import sys
-import traceback
+from functools import cache
+from typing import Any
+lazy import traceback
 
 import click
 
 from spot_chaos import commands
-from spot_chaos._util.errors import Inconclusive, SpotChaosError
-from spot_chaos.commands._shared import complain
+lazy from spot_chaos._util.errors import Inconclusive, SpotChaosError
+lazy from spot_chaos.commands._shared import complain
+
+
+@cache
+def _command_names() -> tuple[str, ...]:
+    return tuple(module.name for module in pkgutil.iter_modules(commands.__path__) if module.name[0] != "_")
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        atexit.register(gc.freeze)  # or Python spends its last 0.1 s collecting garbage
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__) if module.name[0] != "_"]
+        return list(_command_names())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
@@ -47,4 +58,3 @@ def main() -> None:
 
     Exit codes: 0 pass, 1 fail, 2 bad input or a missing prerequisite, 3 inconclusive.
     """
-    atexit.register(gc.freeze)  # or Python spends its last 0.1 s collecting garbage

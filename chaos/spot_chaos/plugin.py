@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 import pytest
 
 from spot_chaos._util import locust_plugin
-from spot_chaos._util.errors import SpotChaosError
 from spot_chaos.scenario import options
 
 if TYPE_CHECKING:
@@ -176,6 +175,7 @@ class ScenarioFile(pytest.File):
     """A scenario file, collected as one test for each of its drills, and one for those that have `all`."""
 
     def collect(self) -> Iterator[pytest.Item]:
+        from spot_chaos._util.errors import SpotChaosError
         from spot_chaos.scenario.file import read_scenarios
 
         try:

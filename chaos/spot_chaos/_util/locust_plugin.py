@@ -5,9 +5,9 @@ That plugin takes `--host`, `-H` and the fixture names `session` and `fastsessio
 
 import re
 import sys
-import tomllib
 from importlib.metadata import distributions
 from pathlib import Path
+lazy import tomllib
 
 import pytest
 
@@ -38,7 +38,8 @@ def _is_requested(name: str) -> bool:
 
 def _is_declared(pyproject: Path) -> bool:
     try:
-        document = tomllib.loads(pyproject.read_text("utf-8-sig"))
+        text = pyproject.read_text("utf-8-sig")
+        document = tomllib.loads(text) if _PLUGIN in text.lower() else {}  # every pytest run comes by here
         project = document.get("project", {})
         groups = [
             project.get("dependencies", []),

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
-from spot_chaos._util.text import harmless
 from spot_chaos.scenario.options import Option
+lazy from spot_chaos._util.text import harmless
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

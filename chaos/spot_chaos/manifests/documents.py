@@ -4,17 +4,17 @@ libyaml only parses here. Its composer recurses in C and would crash on deep nes
 events. No message quotes a value, since any of them may be a Secret's.
 """
 
-import base64
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+lazy import base64
 
 import yaml
 
 from spot_chaos._util.errors import BadInput
-from spot_chaos.manifests.json_text import pieces_of
 from spot_chaos.manifests.scalars import as_key, typed
+lazy from spot_chaos.manifests.json_text import pieces_of
 
 DEEPEST = 200
 MOST_OBJECTS = 5_000

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from spot_chaos.manifests.built_in import built_in_api
 from spot_chaos.manifests.documents import Key
-from spot_chaos.manifests.spelling import meant_by
+lazy from spot_chaos.manifests.spelling import meant_by
 
 # A wrong guess at these would be read as their default, and change a verdict.
 _DECISIVE = {

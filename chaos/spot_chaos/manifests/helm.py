@@ -11,7 +11,7 @@ from spot_chaos.history.facts import Place
 from spot_chaos.manifests.documents import Key, KeyLines, parse
 from spot_chaos.manifests.objects import Manifest, dig
 from spot_chaos.manifests.plain import as_body, flattened
-from spot_chaos.manifests.rendering import render
+lazy from spot_chaos.manifests.rendering import render
 
 CHART_FILE = "Chart.yaml"
 KUBERNETES_VERSION = "1.34.0"  # with no cluster to ask, some builds of Helm assume 1.20

@@ -1,7 +1,6 @@
 """Objects from a kustomization, traced back to the files that it is made of."""
 
 import os
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +8,7 @@ from copy import deepcopy
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import shutil
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos._util.files import read_text
@@ -16,7 +16,7 @@ from spot_chaos.history.facts import Place
 from spot_chaos.manifests.documents import Document, Key, KeyLines, parse
 from spot_chaos.manifests.objects import Manifest, dig
 from spot_chaos.manifests.plain import as_body, flattened
-from spot_chaos.manifests.rendering import render
+lazy from spot_chaos.manifests.rendering import render
 
 FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 

@@ -12,8 +12,8 @@ from spot_chaos.manifests.objects import Manifest
 from spot_chaos.manifests.owners import OWNERS, owner_of
 from spot_chaos.manifests.ports import Use, choose_route, container_routes, preferring, service_routes
 from spot_chaos.manifests.roles import is_dependency, main_candidates, repository
-from spot_chaos.manifests.runnable import obstacles
 from spot_chaos.scenario.model import Scenario
+lazy from spot_chaos.manifests.runnable import obstacles
 
 _SHORT_KINDS = {owner.short_name: kind.lower() for kind, owner in OWNERS.items()}
 _KINDS_IN_WORDS = " or ".join(", ".join(OWNERS).rsplit(", ", 1))

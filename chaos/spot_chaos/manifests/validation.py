@@ -7,7 +7,7 @@ from spot_chaos.manifests.built_in import REMOVED_VERSIONS, built_in_api, is_bui
 from spot_chaos.manifests.fields import Flaw, flaws_in
 from spot_chaos.manifests.objects import KNOWN_KINDS, Manifest, dig
 from spot_chaos.manifests.owners import OWNERS
-from spot_chaos.manifests.spelling import meant_by
+lazy from spot_chaos.manifests.spelling import meant_by
 
 _HEAD = ("apiVersion", "kind", "metadata")
 

@@ -198,3 +198,4 @@ def test_it_loads_none_of_a_drill_s_machinery():
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "yaml" in loaded
     assert not loaded & {"kubernetes", "aiohttp", "httpx", "rich", "jinja2", "locust", "spot_chaos.judge.verdict"}
+    assert not loaded & {"spot_chaos._util.shell", "spot_chaos._util.secrets"}
