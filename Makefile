@@ -15,7 +15,7 @@ LAB := $(if $(or $(filter 1,$(OFFLINE)),$(shell docker info >/dev/null 2>&1 || e
 RUN := $(if $(LAB),$(LAB) run) env XDG_CACHE_HOME=$(TOOLS)/cache
 IMAGES := $(MAKE) --no-print-directory --silent --directory workloads LAB=$(LAB)
 
-.PHONY: e2e test lint unit cluster-tests slow-tests coverage servers soak bench incident engine images installs down
+.PHONY: e2e test lint unit cluster-tests slow-tests coverage servers protocol-servers soak bench incident engine images installs down
 
 e2e: $(VENV)/installed engine
 	$(IMAGES) gateway
@@ -51,6 +51,11 @@ servers: images
 	$(MAKE) --no-print-directory --silent --directory workloads/servers LAB=$(LAB)
 	$(RUN) spot-chaos up --jobs 3 >/dev/null
 	$(RUN) python bench/servers.py --jobs 3; status=$$?; $(RUN) spot-chaos down; exit $$status
+
+protocol-servers: $(VENV)/dev-installed engine
+	$(MAKE) --no-print-directory --silent --directory workloads/protocols LAB=$(LAB)
+	$(RUN) spot-chaos up --jobs 3 >/dev/null
+	$(RUN) python bench/servers.py --protocols --jobs 3; status=$$?; $(RUN) spot-chaos down; exit $$status
 
 soak: images
 	$(RUN) python bench/soak.py --out $(OUT)/soak

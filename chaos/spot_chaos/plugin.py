@@ -19,10 +19,11 @@ from spot_chaos.scenario import options
 
 if TYPE_CHECKING:
     from spot_chaos.cluster.protocols import Cluster
-    from spot_chaos.fixtures import DrillResult, FleetResult, Spot
+    from spot_chaos.fixtures import Spot
     from spot_chaos.judge.result import Result
     from spot_chaos.metadata.server import MetadataServer
     from spot_chaos.report.live import LiveView
+    from spot_chaos.results import DrillResult, FleetResult
     from spot_chaos.scenario.model import Scenario
 
 _PROPERTY = "spot-chaos"

@@ -63,30 +63,22 @@ def run(
     discard_index(out)
     staging = options.given({option.name: flags.pop(option.name) for option in options.STAGING})
     stated = _scenarios(manifests, options.given(flags))
-    members = members_of(fleet) if (fleet := [each for each in stated if each.all]) else []
+    members = members_of([each for each in stated if each.all])
     singles = [each for each in stated if not each.all]
     scenarios = _chosen([*singles, *(member.scenario for member in members)], names)
     if before:
         check_comparable(before, [scenario.name for scenario in scenarios])
-    is_one = len(scenarios) == 1 and not members
-    homes = {each.name: out if is_one else out / each.name for each in scenarios}
-    rounds = [
-        {name: home / f"run-{n + 1}" if repeat > 1 else home for name, home in homes.items()} for n in range(repeat)
-    ]
-    plans = [(Plan.of(each), folders[each.name]) for each in singles if each.name in homes for folders in rounds]
-    for home in homes.values():
-        clear_series(home)
-    if repeat > 1 or not is_one:
-        prepare_index(out)
+    planned = [[Plan.of(each) for _ in range(repeat)] for each in singles if each in scenarios]
+    rounds = _prepared_folders(out, scenarios, repeat, indexed=len(scenarios) > 1 or bool(members))
+    plans = [(plan, rounds[n][plan.scenario.name]) for runs in planned for n, plan in enumerate(runs)]
     for _, folder in plans:
         prepare(folder)
     fleets = [Fleet(members, folders) for folders in rounds if members]
     jobs, nodes = min(jobs, len(plans) or 1), max(scenario.nodes for scenario in scenarios)
     with sigterm_interrupts(), closing(open_cluster(staging, jobs=jobs, nodes=nodes, keep=keep)) as cluster:
         with LiveView(sys.stderr) as view:
-            found = [
-                entry for each in fleets for entry in each.run(cluster, view, last=each is fleets[-1] and not plans)
-            ]
+            last = None if plans else fleets[-1]
+            found = [entry for fleet in fleets for entry in fleet.run(cluster, view, last=fleet is last)]
             outcomes = Batch(cluster, plans, view).run(jobs)
         entries = [IndexEntry(plan.scenario.name, outcomes[folder], folder) for plan, folder in plans]
         entries += sorted(found, key=lambda entry: entry.name)
@@ -96,6 +88,18 @@ def run(
             compared = _compared(before, by_drill(out, entries), exempt)
             code = compared if only_regressions else min({code, compared} - {0}, default=0)
     sys.exit(code)
+
+
+def _prepared_folders(out: Path, scenarios: list[Scenario], repeat: int, *, indexed: bool) -> list[dict[str, Path]]:
+    """For each round of --repeat, each drill's folder by its name."""
+    homes = {each.name: out / each.name if indexed else out for each in scenarios}
+    for home in homes.values():
+        clear_series(home)
+    if indexed or repeat > 1:
+        prepare_index(out)
+    if repeat == 1:
+        return [homes]
+    return [{name: home / f"run-{n + 1}" for name, home in homes.items()} for n in range(repeat)]
 
 
 def _baseline(folder: Path | None, out: Path, *, only_regressions: bool) -> dict[str, Runs] | None:
@@ -126,11 +130,8 @@ def _scenarios(sources: tuple[Path, ...], overrides: dict[str, object]) -> list[
         return [Scenario.of({"manifests": sources, **overrides})]
     if len(files) < len(sources):
         raise BadInput("name either manifests or scenario files, not both")
-    return [
-        scenario.changed(overrides)
-        for file in files
-        for scenario in read_scenarios(file, all_workloads="all" in overrides)
-    ]
+    scenarios = (each for file in files for each in read_scenarios(file, all_workloads="all" in overrides))
+    return [scenario.changed(overrides) for scenario in scenarios]
 
 
 def _chosen(scenarios: list[Scenario], names: tuple[str, ...]) -> list[Scenario]:

@@ -1,6 +1,6 @@
 """Watching a Job after the reclaim, until it has completed or failed."""
 
-from spot_chaos.drill.deployment import DeployedWorkload
+from spot_chaos.drill.workload import DeployedWorkload
 from spot_chaos.history.events import JobState
 from spot_chaos.kube.api import Json, condition
 from spot_chaos.kube.watch import Watch

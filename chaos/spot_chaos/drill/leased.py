@@ -5,8 +5,9 @@ from contextlib import ExitStack
 
 from spot_chaos.cluster.protocols import Cluster, Lease
 from spot_chaos.cluster.staging import StagingLease
-from spot_chaos.drill.deployment import Deployment, DrillPart
+from spot_chaos.drill.deployment import Deployment
 from spot_chaos.drill.disruptions import reclaim_for
+from spot_chaos.drill.workload import DrillPart
 from spot_chaos.history.phases import Phases
 from spot_chaos.history.recorder import Recorder
 from spot_chaos.metadata.server import MetadataServer
@@ -45,9 +46,8 @@ class LeasedDeployment:
 
     def reclaim(self, scenario: Scenario) -> None:
         plan, on_staging = self.deployment.workloads[0].plan, isinstance(self._lease, StagingLease)
-        reclaim_for(scenario, plan, on_staging=on_staging)(
-            self.deployment, scenario, self._recorder, self._phases
-        ).run()
+        reclaim = reclaim_for(scenario, plan, on_staging=on_staging)
+        reclaim(self.deployment, scenario, self._recorder, self._phases).run()
 
     def collect(self) -> None:
         if hasattr(self, "deployment"):

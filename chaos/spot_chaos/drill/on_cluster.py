@@ -9,13 +9,13 @@ from typing import override
 from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster.protocols import Cluster
 from spot_chaos.drill.completion import watch_completion
-from spot_chaos.drill.deployment import DeployedWorkload, DrillPart
 from spot_chaos.drill.disruptions.rolling_update import RollingUpdate
 from spot_chaos.drill.leased import LeasedDeployment
 from spot_chaos.drill.plan import Plan
 from spot_chaos.drill.recovery import watch_recovery
 from spot_chaos.drill.redelivery import await_redelivery
 from spot_chaos.drill.steps import Steps
+from spot_chaos.drill.workload import DeployedWorkload, DrillPart
 from spot_chaos.history.events import Control
 from spot_chaos.history.recorder import Listener
 from spot_chaos.manifests.owners import owner_of

@@ -3,8 +3,8 @@
 import time
 
 from spot_chaos._util.errors import Inconclusive
-from spot_chaos.drill.deployment import DeployedWorkload
 from spot_chaos.drill.evidence.pods import TrackedPod
+from spot_chaos.drill.workload import DeployedWorkload
 from spot_chaos.history.events import Recovery
 from spot_chaos.kube.api import is_ready
 from spot_chaos.scenario.model import Scenario

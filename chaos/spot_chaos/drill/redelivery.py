@@ -9,9 +9,9 @@ from pathlib import Path
 from spot_chaos._util.errors import Inconclusive
 from spot_chaos._util.text import without_colours
 from spot_chaos.cluster.node import KindNode
-from spot_chaos.drill.deployment import DeployedWorkload
 from spot_chaos.drill.evidence.logs import record_logs
 from spot_chaos.drill.evidence.pods import epoch
+from spot_chaos.drill.workload import DeployedWorkload
 from spot_chaos.history.events import Event, Log
 from spot_chaos.history.reader import read_history
 from spot_chaos.history.recorder import Recorder

@@ -34,12 +34,10 @@ def next_group(waiting: Sequence[Candidate], calls: Calls, *, workloads: int) ->
     """The first that waits, with all that can join it. Each of the other `workloads` needs a pod too."""
     group, room = [waiting[0]], MOST_PODS - _SYSTEM_PODS - workloads - waiting[0].plan.workload.replicas
     for candidate in waiting[1:]:
-        has_room = (
-            len(group) < min(each.most for each in (*group, candidate)) and candidate.plan.workload.replicas <= room
-        )
-        if has_room and all(_may_share(candidate, other, calls) for other in group):
+        most, pods = min(each.most for each in (*group, candidate)), candidate.plan.workload.replicas
+        if len(group) < most and pods <= room and all(_may_share(candidate, other, calls) for other in group):
             group.append(candidate)
-            room -= candidate.plan.workload.replicas
+            room -= pods
     # The first plan decides where the objects go that name no namespace.
     return sorted(group, key=lambda each: each.plan.target.workload.namespace is not None)
 
@@ -50,9 +48,10 @@ def _may_share(one: Candidate, other: Candidate, calls: Calls) -> bool:
     return (
         one.member.source == other.member.source
         and all(getattr(a.scenario, name) == getattr(b.scenario, name) for name in _OF_THE_RECLAIM)
-        and not (
-            a.owner == b.owner or one.ties & other.ties or len(homes) > 1 or _needs_its_own(a) or _needs_its_own(b)
-        )
+        and a.owner != b.owner
+        and len(homes) <= 1
+        and one.ties.isdisjoint(other.ties)
+        and not any(map(_needs_its_own, (a, b)))
         and b.owner not in reached_from(a.owner, calls)
         and a.owner not in reached_from(b.owner, calls)
     )

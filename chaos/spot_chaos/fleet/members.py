@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.drill.plan import full_title, new_identity, read_for
-from spot_chaos.manifests.inventory import Inventory, scaled_first
+from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest
 from spot_chaos.manifests.roles import is_dependency
 from spot_chaos.manifests.target import workloads_meant
@@ -49,27 +49,24 @@ def members_of(scenarios: Sequence[Scenario]) -> list[FleetMember]:
 def _in_one_source(scenarios: list[Scenario], *, prefixed: bool) -> list[FleetMember]:
     identity = new_identity()
     inventory = Inventory(read_for(scenarios[0], identity).whole())
-    workloads_meant(inventory, None)
+    services = set(workloads_meant(inventory, None))
 
     def member(scenario: Scenario, workload: Manifest, skipped: str | None = None, **options: object) -> FleetMember:
-        return FleetMember(
-            scenario.changed({"all": False, "workload": full_title(workload, identity), **options}), skipped
-        )
+        own = {"all": False, "workload": full_title(workload, identity), **options}
+        return FleetMember(scenario.changed(own), skipped)
 
     named = [(each, _the_one(inventory, each.workload)) for each in scenarios if each.workload]
     members = [member(scenario, workload) for scenario, workload in named]
     taken = {workload for _, workload in named}
     others = [workload for workload in inventory.workloads if workload not in taken]
-    uses, services = Counter(workload.name for workload in inventory.workloads), set(scaled_first(inventory.workloads))
+    uses = Counter(workload.name for workload in inventory.workloads)
     for scenario in (each for each in scenarios if not each.workload):
         _check_fits_all(scenario, inventory.workloads)
         for workload in others:
             name = workload.name if uses[workload.name] == 1 else full_title(workload, identity).lower()
             name = re.sub(r"[^A-Za-z0-9._-]+", "-", f"{scenario.name}-{name}" if prefixed else name)
             images = [option for option in scenario.image if option.partition("=")[0] in _containers(workload)]
-            skipped = (
-                _why_skipped(workload, inventory) if workload in services else f"It is a {workload.kind}. {_NAME_IT}"
-            )
+            skipped = _why_skipped(workload, inventory, is_service=workload in services)
             members.append(member(scenario, workload, skipped, name=name, image=images))
     return members
 
@@ -94,7 +91,9 @@ def _check_fits_all(scenario: Scenario, workloads: list[Manifest]) -> None:
             raise BadInput(f"with all, write the image {image!r} as CONTAINER=IMAGE, for a container of the manifests")
 
 
-def _why_skipped(workload: Manifest, inventory: Inventory) -> str | None:
+def _why_skipped(workload: Manifest, inventory: Inventory, *, is_service: bool) -> str | None:
+    if not is_service:
+        return f"It is a {workload.kind}. {_NAME_IT}"
     if is_dependency(workload.pod):
         return f"Its image is a stock database, cache or broker. {_NAME_IT}"
     return None if inventory.replicas(workload) else f"It has 0 replicas. {_NAME_IT}"

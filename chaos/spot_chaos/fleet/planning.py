@@ -8,6 +8,7 @@ from spot_chaos.cluster.images import local_images
 from spot_chaos.drill.plan import Plan, full_title, new_identity, read_for
 from spot_chaos.fleet.members import FleetMember
 from spot_chaos.kube.api import Json
+from spot_chaos.manifests.describe import container_keys
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest, dig
 from spot_chaos.manifests.pod_specs import containers_of, pod_template
@@ -46,13 +47,11 @@ class FleetManifests:
             if unknown := wanted.keys() - containers.keys():
                 raise BadInput(f"--image names the container {min(unknown)!r}, which {workload} does not have")
         except BadInput as error:
-            return self.leave_out(workload, str(error))
+            self.leave_out(workload, str(error))
+            return
         for name, image in wanted.items():
-            self._notes.append(
-                f"container {name} of {workload} ran {image} in place of {containers[name].get('image')}"
-            )
-            containers[name]["image"] = image
-        return None
+            written, containers[name]["image"] = containers[name].get("image"), image
+            self._notes.append(f"container {name} of {workload} ran {image} in place of {written}")
 
     def _target(self, scenario: Scenario) -> Target:
         return target_in(self._inventory, self._by_title[scenario.workload or ""], scenario)
@@ -84,9 +83,7 @@ class FleetManifests:
 
     def leave_out_unrunnable(self) -> None:
         """One round can lead to another, as when a workload needs a Secret that is broken."""
-        drilled: dict[Manifest, dict[str, str]] = {
-            self._by_title[each.title]: {} for each in self._members if not each.skipped
-        }
+        drilled = {self._by_title[each.title]: dict[str, str]() for each in self._members if not each.skipped}
         while problems := list(obstacles_of_each(self._manifests, self._inventory, drilled)):
             for manifest, problem in problems:
                 self.leave_out(manifest, problem)
@@ -110,12 +107,8 @@ class FleetManifests:
             workload = self._by_title[member.title]
             stands_by = not member.skipped and member.title not in {*titles, *self._left_out}
             scales_freely = workload.kind == "Deployment" and not self._inventory.scalings(workload)
-            if (
-                stands_by
-                and scales_freely
-                and (dig(workload.body, "spec", "replicas") or 0) > 1
-                and not ties & self.ties(member)
-            ):
+            replicas = dig(workload.body, "spec", "replicas") or 0
+            if stands_by and scales_freely and replicas > 1 and ties.isdisjoint(self.ties(member)):
                 workload.body["spec"]["replicas"] = 1
                 self._notes.append(f"{workload} ran with 1 replica, as it was not reclaimed")
 
@@ -136,9 +129,7 @@ def _probe_request(scenario: Scenario, target: Target) -> dict[str, object]:
     """The options that send the readiness probe's request, where the scenario has none of its own."""
     if scenario.model_fields_set & {"path", "locustfile", "through", "protocol", "method", "body"}:
         return {}
-    container = next(
-        each for each in containers_of(pod_template(target.workload.body)) if each["name"] == target.container
-    )
+    container = dig(target.workload.body, *container_keys(target.workload, target.container))
     probe = dig(container, "readinessProbe", "httpGet") or {}
     named = {port.get("name"): port["containerPort"] for port in container.get("ports") or []}
     if not probe or named.get(probe["port"], probe["port"]) != target.target_port or probe.get("scheme") == "HTTPS":

@@ -41,9 +41,8 @@ class Fleet:
             manifests.leave_out_foreign_images()
             for member in (each for each in self._wanted if each.source == source and not each.skipped):
                 try:
-                    self._waiting.append(
-                        Candidate(member, manifests.plan(member), manifests.ties(member), len(members))
-                    )
+                    plan = manifests.plan(member)
+                    self._waiting.append(Candidate(member, plan, manifests.ties(member), most=len(members)))
                 except BadInput as error:
                     self._outcomes[member.scenario.name] = error
 
@@ -106,18 +105,15 @@ class Fleet:
             return None
         before += f", its verdict was {outcome.verdict}" + "".join(f" ({each.kind})" for each in outcome.findings[:1])
         reached = reached_from(owner, self._calls)
-        if outcome.verdict != "pass" and (
-            called := [each.member.title for each in group if each.plan.owner in reached]
-        ):
+        called = [each.member.title for each in group if each.plan.owner in reached]
+        if called and outcome.verdict != "pass":
             return f"it was drilled again apart from {listed(called)}, which it calls: {before}"
         return f"it was drilled again with more of the machine: {before}" if needs_more_room(outcome) else None
 
     def _entry(self, member: FleetMember) -> IndexEntry:
         name = member.scenario.name
         if member.skipped:
-            reason = self._left_out[member.source].get(member.title)
-            return IndexEntry(
-                name, Skipped(f"{member.skipped} It could not run: {reason}" if reason else member.skipped)
-            )
+            broken = self._left_out[member.source].get(member.title)
+            return IndexEntry(name, Skipped(member.skipped + (f" It could not run: {broken}" if broken else "")))
         folder = self._folders[name]
         return IndexEntry(name, self._outcomes[name], folder if folder.exists() else None)

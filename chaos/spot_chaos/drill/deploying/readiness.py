@@ -142,12 +142,8 @@ class Readiness:
         if not expected or sum(pod.owner == owner for pod in self._pods.living()) >= expected.pods:
             return None
         events = self._events(expected.namespace, "reason=FailedCreate")
-        own = (
-            each
-            for each in events
-            if re.fullmatch(rf"{re.escape(expected.name)}(-\w+)?", each["involvedObject"]["name"])
-        )
-        return next((each["message"] for each in own), None)
+        own = re.compile(rf"{re.escape(expected.name)}(-\w+)?")  # a Deployment's is its ReplicaSet's
+        return next((each["message"] for each in events if own.fullmatch(each["involvedObject"]["name"])), None)
 
     def _events(self, namespace: str, selector: str) -> list[Json]:
         return self._api.items(f"/api/v1/namespaces/{namespace}/events", fieldSelector=selector)
