@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from spot_chaos._util.errors import BadInput
 from spot_chaos.cluster.images import local_images
-from spot_chaos.drill.plan import Plan, full_title, new_identity, read_for
+from spot_chaos.drill.plan import Plan, full_title, new_identity, owner_label, read_for
 from spot_chaos.fleet.members import FleetMember
 from spot_chaos.kube.api import Json
+from spot_chaos.kube.labels import OWNER
 from spot_chaos.manifests.describe import container_keys
 from spot_chaos.manifests.inventory import Inventory
 from spot_chaos.manifests.objects import Manifest, dig
@@ -75,8 +76,13 @@ class FleetManifests:
     def leave_out_refused(self, body: Json, reason: str) -> bool:
         """Whether the object that the cluster refused is one of the manifests'."""
         kind, name, namespace = body["kind"], body["metadata"]["name"], body["metadata"].get("namespace")
-        found = [each for each in self._manifests if (each.kind, each.name) == (kind, name)]
-        found = [each for each in found if each.namespace in (None, namespace)]
+        owner = dig(pod_template(body), "metadata", "labels", OWNER)  # a stand-in has another kind and name
+        found = [
+            each
+            for each in self._manifests
+            if owner_label(self._objects[each]) == owner
+            or ((each.kind, each.name) == (kind, name) and each.namespace in (None, namespace))
+        ]
         for manifest in found:
             self.leave_out(manifest, reason)
         return bool(found)
@@ -92,7 +98,7 @@ class FleetManifests:
         users: dict[str, list[Manifest]] = {}
         for workload in self._inventory.workloads:
             for container in containers_of(pod_template(workload.body)):
-                users.setdefault(container["image"], []).append(workload)
+                users.setdefault(container.get("image", ""), []).append(workload)
         for image, workloads in users.items():
             try:
                 local_images([image])

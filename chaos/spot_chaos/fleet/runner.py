@@ -38,7 +38,6 @@ class Fleet:
         for source in dict.fromkeys(member.source for member in members):
             manifests = self._read(source)
             manifests.leave_out_unrunnable()
-            manifests.leave_out_foreign_images()
             for member in (each for each in self._wanted if each.source == source and not each.skipped):
                 try:
                     plan = manifests.plan(member)
@@ -53,6 +52,8 @@ class Fleet:
         """`last` says that the run plans no other drill."""
         if not cluster.most_loads:
             raise BadInput("a staging cluster has one --url, so name one --workload in place of --all")
+        for source in self._left_out:
+            self._read(source).leave_out_foreign_images()
         self._waiting = [each._replace(most=cluster.most_loads) for each in self._waiting]
         while self._waiting:
             group = next_group(self._waiting, self._calls, workloads=len(self._members))
