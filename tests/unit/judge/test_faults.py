@@ -271,3 +271,10 @@ def test_busy_cpus_do_not_excuse_an_exit_under_requests_that_came_after_the_sign
     for held_s in (0.1, 0.3, 0.35, 0.4):
         drill.request(closed_at - held_s, closed_at, "closed", reused=True)
     assert judged(drill).verdict == verdict
+
+
+def test_a_failure_line_at_the_signal_is_no_drain_that_was_given_up():
+    drill = History(spring=False, failure_line="forced").evict().signal().log(6.1, "forced").exit(6.2, 0).kill_node()
+    for start in (5.6, 5.7, 5.9, 5.95):
+        drill.request(start, 6.1, "status", reused=True)
+    assert [(each.kind, each.requests) for each in judged(drill).findings] == [("work-cancelled", 4)]

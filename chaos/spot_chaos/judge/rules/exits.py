@@ -6,13 +6,15 @@ from spot_chaos.judge.observations import ObservedDrill
 from spot_chaos.judge.reclaimed import ReclaimedPod
 from spot_chaos.judge.rules.advice import grace_advice, retry_advice, waited_s
 from spot_chaos.judge.rules.diagnosis import Diagnosis, quoted, seconds, who
-from spot_chaos.judge.rules.dropped import SAME_MOMENT_S, dropped
+from spot_chaos.judge.rules.dropped import A_WAIT_S, SAME_MOMENT_S, dropped
 from spot_chaos.judge.rules.open_work import gave_up, held_by_clients, keep_alive_holds_drain, left_work_open
 
 
 def explain_exit(drill: ObservedDrill, pod: ReclaimedPod, ending: Ending) -> Diagnosis:
     if ending.failure:
         after_s = max(0, ending.failure.t - pod.stop_at)
+        if after_s < A_WAIT_S and ending.is_main and dropped(drill, pod):  # the line only says that it never waited
+            return left_work_open(drill, pod)
         return held_by_clients(drill, pod, ending) or gave_up(drill, pod, ending, after_s)
     if ending.fail_fast and (ending.exited_cleanly or not ending.exit):
         return failed_fast(drill, pod, ending)
