@@ -1,4 +1,4 @@
-"""The same answer for gunicorn and for uvicorn."""
+"""The same answer for gunicorn and for uvicorn. gunicorn's must outlast preStop, as it keeps no connection alive."""
 
 import asyncio
 import random
@@ -6,7 +6,7 @@ import time
 
 
 def wsgi(environ, start_response):
-    time.sleep(random.uniform(0.3, 0.5))
+    time.sleep(random.uniform(3, 4))
     start_response("200 OK", [("Content-Length", "2")])
     return [b"ok"]
 
