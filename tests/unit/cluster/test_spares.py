@@ -14,7 +14,7 @@ A, B, C = NODES = [KindNode(name, name, "net", f"10.0.0.{n}", True) for n, name 
 @pytest.fixture
 def booted(monkeypatch):
     names = []
-    monkeypatch.setattr(KindNode, "revive", lambda node: names.append(node.name))
+    monkeypatch.setattr(KindNode, "revive", lambda node, wait: names.append(node.name))
     return names
 
 
