@@ -22,6 +22,8 @@ def _command_names() -> tuple[str, ...]:
 
 
 class _Commands(click.Group):
+    """Finds each subcommand in its own module, and turns our errors into exit codes."""
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         atexit.register(gc.freeze)  # or Python spends its last 0.1 s collecting garbage
         return super().__call__(*args, **kwargs)

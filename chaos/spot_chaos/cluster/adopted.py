@@ -45,6 +45,8 @@ _LET_GO = (
 
 
 class AdoptedCluster:
+    """A kind cluster that somebody else made, such as pytest-kind's."""
+
     throwaway = mounts_images = False
 
     def __init__(self, name: str, kubeconfig: Path) -> None:

@@ -13,6 +13,8 @@ from spot_chaos.scenario.model import Scenario
 
 
 class DoomedNode(Protocol):
+    """A node that a drill will kill."""
+
     @property
     def name(self) -> str: ...
 
@@ -61,6 +63,8 @@ class Lease(Protocol):
 
 
 class Cluster(Protocol):
+    """A cluster on which drills can lease nodes."""
+
     @property
     def most_loads(self) -> int:
         """How many workloads can take load in one reclaim. 0 where the user names the way in."""

@@ -18,6 +18,8 @@ from spot_chaos.cluster.kind_config import Shape
 
 
 class Record(msgspec.Struct, kw_only=True):
+    """What is written down of one of our clusters, so that another run can tell whether it fits."""
+
     shape: Shape
     fingerprint: str
     keep: bool
@@ -26,6 +28,8 @@ class Record(msgspec.Struct, kw_only=True):
 
 @dataclass(frozen=True)
 class ClusterFolder:
+    """The folder that stands for one of our clusters, with its record and its locks."""
+
     folder: Path
 
     @property

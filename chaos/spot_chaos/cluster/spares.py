@@ -14,6 +14,8 @@ def lock_file(folder: Path, node: KindNode) -> Path:
 
 
 class Spares:
+    """Marks spot nodes as spent or revived, and decides when a dead one is booted."""
+
     def __init__(self, folder: Path, spot: Sequence[KindNode]) -> None:
         self._folder, self._spot = folder, spot
 

@@ -13,6 +13,8 @@ Setting = Literal["workload", "replicas", "grace", "prestop", "command", "memory
 
 
 class Place(Struct, frozen=True):
+    """A line of one of the user's files."""
+
     file: str
     line: int
 

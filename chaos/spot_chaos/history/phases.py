@@ -7,6 +7,8 @@ from spot_chaos.history.recorder import Source
 
 
 class Phases:
+    """Records when each step of a drill begins, and how long it took."""
+
     def __init__(self, source: Source) -> None:
         self._source = source
         self._current: tuple[str, bool, float] | None = None

@@ -16,6 +16,8 @@ _HANDLERS_TAINTS = {cloud.taint for cloud in CLOUDS.values()}
 
 
 class Undo:
+    """A journal of a drill's changes to a cluster, and the means to reverse them."""
+
     def __init__(self, api: Callable[[], Api], journal: Path) -> None:
         self._api = api
         self._journal = journal

@@ -32,6 +32,8 @@ class Tuning:
 
 
 class Tuner:
+    """Measures a shutdown, proposes grace and preStop, and drills the proposal."""
+
     def __init__(self, scenario: Scenario, *, runs: int) -> None:
         self._scenario, self._runs = scenario.changed({"report_only": False}), runs
         self._original = Plan.of(scenario)
