@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain
 
 from spot_chaos.history import events as ev
+from spot_chaos.judge.answers import SEVERAL, WITH_THE_EXIT_S
 from spot_chaos.judge.evidence import Evidence
 from spot_chaos.judge.ledger import CONNECT_ERRORS, UNANSWERED, Attempt
 from spot_chaos.judge.reclaimed import ReclaimedPod
@@ -44,12 +45,29 @@ class Traffic:
         self._resets_seen = self.ties_requests and evidence.version > 1
         for attempt in self.bad:
             attempt.resendable = attempt.resendable or (is_http1 and self._met_the_race(attempt))
+        for attempt in self._met_a_slow_close() if is_http1 else ():
+            attempt.resendable = True
         self.lost = [attempt for attempt in self.bad if not attempt.resendable]
 
     def _met_the_race(self, attempt: Attempt) -> bool:
         """HTTP lets a server close an idle connection just as a request sets out on it, and nothing more."""
         limit_s = AT_ONCE_S if attempt.unread or not self._resets_seen else READ_AT_ONCE_S
         return attempt.idempotent and attempt.met_a_closing_connection and attempt.seconds <= limit_s
+
+    def _met_a_slow_close(self) -> Iterator[Attempt]:
+        """A JVM that runs its shutdown for the first time can take 0.1 s over a close.
+
+        A server that drops its work looks otherwise: it cuts several requests, or older ones, or does so by exiting.
+        """
+        held: defaultdict[ReclaimedPod, list[Attempt]] = defaultdict(list)
+        for attempt in self.bad:
+            if attempt.met_a_closing_connection and not attempt.resendable and (pod := self.reclaimed_pod_of(attempt)):
+                held[pod].append(attempt)
+        for pod, attempts in held.items():
+            for each in attempts if len(attempts) < SEVERAL else ():
+                while_it_stopped = pod.signal_at <= each.start and each.end < pod.main.alive_until - WITH_THE_EXIT_S
+                if while_it_stopped and each.idempotent and each.seconds <= AT_ONCE_S:
+                    yield each
 
     def reclaimed_pod_of(self, attempt: Attempt) -> ReclaimedPod | None:
         return self._reclaimed.get(attempt.pod or "")

@@ -170,7 +170,7 @@ def test_a_survivor_that_misses_its_probes_is_blamed_only_on_a_quiet_machine(cpu
 
 
 @pytest.mark.parametrize(("cpu", "verdict"), [(0.5, "fail"), (0.9, "inconclusive")])
-@pytest.mark.parametrize(("end", "outcome"), [(6.02, {"error": "status", "status": 400}), (6.15, {"error": "closed"})])
+@pytest.mark.parametrize(("end", "outcome"), [(6.02, {"error": "status", "status": 400}), (6.4, {"error": "closed"})])
 def test_a_race_that_contention_widens_is_our_trouble(cpu, verdict, end, outcome):
     assert judged(healthy().request(6.01, end, reused=True, **outcome).pressure(0, 20, cpu=cpu)).verdict == verdict
 

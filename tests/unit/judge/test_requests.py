@@ -175,3 +175,20 @@ def test_job_patterns_that_cannot_tell_prove_nothing():
     for number in range(3):
         drill.log(-2, f"took {number}").log(-2, f"took {number}", SURVIVOR).log(-1, f"did {number}", SURVIVOR)
     assert gist(drill) == ("inconclusive", "unclear-jobs")
+
+
+@pytest.mark.parametrize(
+    ("starts", "end", "verdict"),
+    [
+        ([6.03], 6.1, "pass"),
+        ([6.03], 6.3, "fail"),
+        ([5.98], 6.1, "fail"),
+        ([6.01, 6.02, 6.03], 6.1, "fail"),
+        ([7.93], 8, "fail"),
+    ],
+)
+def test_a_slow_close_is_a_race_only_for_a_stray_request_after_the_signal(starts, end, verdict):
+    drill = healthy()
+    for start in starts:
+        drill.request(start, end, "closed", reused=True)
+    assert judged(drill).verdict == verdict
