@@ -66,7 +66,14 @@ class ObservedDrill:
     def found_no_server(self, attempt: Attempt) -> bool:
         """No connection was accepted; or a hop in front answered for one that was not."""
         passed_on = attempt.error == "status" and (attempt.status >= 500 or attempt.grpc_status > 0)
-        return attempt.was_not_accepted or (self.scenario.through is not None and passed_on)
+        return attempt.was_not_accepted or (passed_on if self.scenario.through else self._hung_in_a_proxy(attempt))
+
+    def _hung_in_a_proxy(self, attempt: Attempt) -> bool:
+        """A port forwarder accepts each connection itself, so one that no pod accepts looks like a slow answer."""
+        if self.traffic.ties_requests or attempt.error != "timeout" or attempt.reused:
+            return False
+        pod = self.traffic.reclaimed_pod_of(attempt)
+        return bool(self.routing.outage_at(attempt.start) or (pod and attempt.start >= pod.gone_at))
 
     def losses_on(self, pod: ReclaimedPod) -> list[Attempt]:
         return self._losses_by_pod[pod.name]

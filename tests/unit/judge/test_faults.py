@@ -278,3 +278,14 @@ def test_a_failure_line_at_the_signal_is_no_drain_that_was_given_up():
     for start in (5.6, 5.7, 5.9, 5.95):
         drill.request(start, 6.1, "status", reused=True)
     assert [(each.kind, each.requests) for each in judged(drill).findings] == [("work-cancelled", 4)]
+
+
+@pytest.mark.parametrize(("attribution", "kind"), [("connections", "capacity-gap"), ("ports", "unexplained-loss")])
+def test_behind_a_port_forwarder_a_connection_that_no_pod_accepts_hangs(attribution, kind):
+    drill = History(attribution=attribution).evict(ready=()).drain().kill_node().endpoints(18, SURVIVOR)
+    assert cause(drill.request(14, 17, "timeout", pod=None)) == ("fail", kind)
+
+
+def test_behind_a_port_forwarder_a_connection_to_a_pod_that_has_gone_hangs():
+    drill = healthy(attribution="connections", routing_lag=6).request(8.5, 11.5, "timeout", pod=None)
+    assert cause(drill) == ("fail", "endpoint-race")
