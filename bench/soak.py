@@ -19,7 +19,7 @@ IDLE = [[("healthy/python", 10)]] * 3
 STARVED = [
     [("healthy/python", 12), (f"faults/{FAULTS[0]}", 5)],
     [("healthy/python", 12), (f"faults/{FAULTS[1]}", 5)],
-    [("healthy/spring", 6), (f"faults/{FAULTS[2]}", 5)],
+    [("healthy/spring", 4), ("healthy/python", 2), (f"faults/{FAULTS[2]}", 5)],
 ]
 
 
