@@ -37,7 +37,8 @@ def outcomes(out):
     }
 
 
-def test_each_of_twelve_workloads_gets_its_own_result_from_one_reclaim(tmp_path):
+@slow
+def test_each_of_twelve_workloads_gets_its_own_result_from_one_command(tmp_path):
     fleet = {f"healthy-{number}": objects() for number in range(9)}
     fleet |= {"abrupt": objects(GRACEFUL="false"), "hasty": objects(prestop=0, ACCEPT_SECONDS=0)}
     fleet |= {"missing": objects(container={"image": "spot-chaos/never-built:dev", "imagePullPolicy": "Never"})}
@@ -48,7 +49,7 @@ def test_each_of_twelve_workloads_gets_its_own_result_from_one_reclaim(tmp_path)
     assert outcomes(out) == dict.fromkeys(fleet, ("pass", None)) | odd, run.stdout + run.stderr
     assert run.returncode == 1
     assert {event["pod"].rsplit("-", 2)[0] for event in events(out / "abrupt", "log")} == {"abrupt"}
-    assert report(out / "abrupt")["noticed_at"] == report(out / "hasty")["noticed_at"]
+    assert len({report(out / f"healthy-{number}")["noticed_at"] for number in range(9)}) < 9
 
 
 @slow
@@ -63,7 +64,6 @@ def test_a_caller_is_not_blamed_for_the_service_that_went_down_with_it(spot, tmp
         fleet.assert_drained()
 
 
-@slow
 def test_a_scenario_file_has_one_workloads_options_and_the_rest_get_their_probes(tmp_path):
     elsewhere = named("probed", objects())
     for one in elsewhere:

@@ -73,13 +73,18 @@ def reached_from(caller: str, calls: Calls) -> set[str]:
     return reached - {caller}
 
 
-def needs_more_room(result: Result) -> bool:
-    """Whether the drill might show more with less of the machine taken by others."""
+def needs_more_room(result: Result, *, crowded: bool = False) -> bool:
+    """Whether the drill might show more with less of the machine taken by others.
+
+    A pod that waits for a CPU gets its signal late, so that a fail in a `crowded` reclaim can have the wrong cause.
+    """
     kinds = {finding.kind for finding in result.findings}
+    if result.verdict == "fail":
+        return crowded or "starved-machine" in kinds
     if result.verdict == "inconclusive" and not kinds.isdisjoint(_FROM_A_BUSY_MACHINE):
         return True
     # Shared out, the load may have been too light. No load proves a drain on a path that answers at once.
-    unproven = result.verdict != "fail" and not kinds.isdisjoint(("unproven-drain", "drain-not-exercised"))
+    unproven = not kinds.isdisjoint(("unproven-drain", "drain-not-exercised"))
     return unproven and _usual_s(each.median_s for each in result.traffic) > WELL_AFTER_S
 
 

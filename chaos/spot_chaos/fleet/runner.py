@@ -52,6 +52,7 @@ class Fleet:
         """`last` says that the run plans no other drill."""
         if not cluster.most_loads:
             raise BadInput("a staging cluster has one --url, so name one --workload in place of --all")
+        self._crowd = cluster.most_loads // 4
         for source in self._left_out:
             self._read(source).leave_out_foreign_images()
         self._waiting = [each._replace(most=cluster.most_loads) for each in self._waiting]
@@ -109,7 +110,8 @@ class Fleet:
         called = [each.member.title for each in group if each.plan.owner in reached]
         if called and outcome.verdict != "pass":
             return f"it was drilled again apart from {listed(called)}, which it calls: {before}"
-        return f"it was drilled again with more of the machine: {before}" if needs_more_room(outcome) else None
+        again = needs_more_room(outcome, crowded=len(group) > self._crowd)
+        return f"it was drilled again with more of the machine: {before}" if again else None
 
     def _entry(self, member: FleetMember) -> IndexEntry:
         name = member.scenario.name

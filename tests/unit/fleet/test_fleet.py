@@ -164,3 +164,4 @@ def test_only_a_doubt_that_the_crowd_can_have_caused_is_drilled_again():
     assert [judged(each).verdict for each in (starved, unproven(0.1), unproven(0.001))] == ["inconclusive"] * 3
     drills = starved, unproven(0.1), unproven(0.001), healthy(), gave_up()
     assert [needs_more_room(judged(each)) for each in drills] == [True, True, False, False, False]
+    assert [needs_more_room(judged(each), crowded=True) for each in (healthy(), gave_up())] == [False, True]
