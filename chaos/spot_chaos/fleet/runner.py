@@ -52,7 +52,6 @@ class Fleet:
         """`last` says that the run plans no other drill."""
         if not cluster.most_loads:
             raise BadInput("a staging cluster has one --url, so name one --workload in place of --all")
-        self._crowd = cluster.most_loads // 4
         for source in self._left_out:
             self._read(source).leave_out_foreign_images()
         self._waiting = [each._replace(most=cluster.most_loads) for each in self._waiting]
@@ -83,9 +82,10 @@ class Fleet:
                 self._waiting += group
                 return
             self._leave_out_the_broken(source, drills.never_ready, alone=plans[0].owner if len(plans) == 1 else None)
+            crowded = len(group) > cluster.most_loads // 4
             for candidate, outcome in zip(group, outcomes, strict=True):
                 self._outcomes[candidate.member.scenario.name] = outcome
-                if note := len(group) > 1 and self._why_again(candidate, outcome, group, drills):
+                if note := len(group) > 1 and self._why_again(candidate, outcome, group, drills, crowded=crowded):
                     self._waiting.append(candidate._replace(most=len(group) // 2, notes=(*candidate.notes, note)))
         finally:
             drills.release(last=last and not self._waiting)
@@ -98,7 +98,13 @@ class Fleet:
                 self._left_out[source].setdefault(member.title, str(error))
 
     def _why_again(
-        self, candidate: Candidate, outcome: Result | SpotChaosError, group: list[Candidate], drills: DrillGroup
+        self,
+        candidate: Candidate,
+        outcome: Result | SpotChaosError,
+        group: list[Candidate],
+        drills: DrillGroup,
+        *,
+        crowded: bool,
     ) -> str | None:
         owner, before = candidate.plan.owner, f"in a reclaim of {len(group)} workloads"
         if owner in drills.never_ready:
@@ -110,7 +116,7 @@ class Fleet:
         called = [each.member.title for each in group if each.plan.owner in reached]
         if called and outcome.verdict != "pass":
             return f"it was drilled again apart from {listed(called)}, which it calls: {before}"
-        again = needs_more_room(outcome, crowded=len(group) > self._crowd)
+        again = needs_more_room(outcome, crowded=crowded)
         return f"it was drilled again with more of the machine: {before}" if again else None
 
     def _entry(self, member: FleetMember) -> IndexEntry:
